@@ -1,0 +1,64 @@
+package npm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// timeout leaves a slow line time for an SDK's 330 MB platform binary.
+const timeout = 15 * time.Minute
+
+const listVersions = `"npm view PACKAGE versions" lists the published ones`
+
+// run runs npm in dir and returns its JSON output.
+func run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	path, err := exec.LookPath("npm")
+	if err != nil {
+		return nil, errors.New("npm is not on PATH; install Node.js, which brings it (https://nodejs.org)")
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// By default npm takes 70 s to give up on a registry that it cannot reach.
+	args = append(args, "--json", "--no-update-notifier", "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000")
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir = dir
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		if ctx.Err() != nil {
+			return nil, fmt.Errorf("npm was stopped: %w", ctx.Err())
+		}
+		return nil, explain(stdout.Bytes(), cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return stdout.Bytes(), nil
+}
+
+// explain turns npm's JSON error into a cause and a remedy.
+func explain(stdout []byte, fallback string) error {
+	var out struct {
+		Error struct{ Code, Summary string }
+	}
+	if json.Unmarshal(stdout, &out) != nil || out.Error.Summary == "" {
+		return fmt.Errorf("npm failed: %s", fallback)
+	}
+	remedy := "run the same install with npm to see more"
+	switch out.Error.Code {
+	case "E404", "ETARGET":
+		remedy = "check the name and the version: " + listVersions
+	case "E401", "E403", "ENEEDAUTH":
+		remedy = `check the registry's credentials with "npm whoami"`
+	case "ERESOLVE":
+		remedy = "choose versions of the peers that this package accepts"
+	case "ENOTFOUND", "EAI_AGAIN", "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "ENOTCACHED":
+		remedy = `the registry cannot be reached: check the network and "npm config get registry", and try again`
+	}
+	summary, _, _ := strings.Cut(out.Error.Summary, "\n")
+	return fmt.Errorf("npm: %s (%s); %s", strings.TrimSuffix(summary, "."), out.Error.Code, remedy)
+}
