@@ -1,0 +1,71 @@
+// Package framework describes, as data, what differs between agent frameworks:
+// how frames are told apart, where user data sits, and which npm package
+// declares them. A project adds or adjusts a Profile in driftgate.json.
+package framework
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/jsonfile"
+)
+
+// Default is the framework that commands assume.
+const Default = "claude"
+
+// A Profile describes one framework. Paths are norm-paths and may hold {*}.
+type Profile struct {
+	// Kind lists the fields whose strings, joined by "/", name a frame's kind.
+	// A frame with none of them is of kind "frame".
+	Kind []string `json:"kind,omitempty"`
+	// Discriminators are the keys that name the variant of a nested object.
+	// Empty means "type".
+	Discriminators []string `json:"discriminators,omitempty"`
+	// Plain lists objects that have a discriminator but only one variant.
+	Plain []string `json:"plain,omitempty"`
+	// IDKeyed lists objects whose keys are minted for each run. The census spells them {id}.
+	IDKeyed []string `json:"idKeyed,omitempty"`
+	// Maps lists objects whose keys are names, such as models. The census keeps
+	// them, and the registry spells them {*}.
+	Maps []string `json:"maps,omitempty"`
+	// UserData lists values that a model, tool or host wrote. Nothing in them
+	// is a variant, and the registry covers them with {**}.
+	UserData []string `json:"userData,omitempty"`
+	// Session is the field that tells the runs in one log apart.
+	Session string `json:"session,omitempty"`
+	// HostComplete says that the normalizer is fed a cassette's __host_complete__ marker.
+	HostComplete bool `json:"hostComplete,omitzero"`
+
+	// Package is the SDK's npm package.
+	Package string `json:"package,omitempty"`
+	// SDKVersion is the version of Package that the corpus and lock record.
+	SDKVersion string `json:"sdkVersion,omitempty"`
+	// Peers pins the packages that are installed beside it.
+	Peers map[string]string `json:"peers,omitempty"`
+	// Root is the TypeScript type of a frame.
+	Root string `json:"root,omitempty"`
+}
+
+//go:embed profiles.json
+var profiles []byte
+
+// Builtin returns a fresh copy of the profiles that driftgate ships, by name.
+func Builtin() map[string]Profile {
+	var all map[string]Profile
+	if err := jsonfile.Decode("profiles.json", profiles, &all); err != nil {
+		panic(err) // the file is embedded, and tested
+	}
+	return all
+}
+
+// Lookup returns the profile with this name from all.
+func Lookup(all map[string]Profile, name string) (Profile, error) {
+	profile, ok := all[name]
+	if !ok {
+		return Profile{}, fmt.Errorf("unknown framework %q: choose one of %v, or add it under \"frameworks\" in driftgate.json",
+			name, slices.Sorted(maps.Keys(all)))
+	}
+	return profile, nil
+}

@@ -1,0 +1,86 @@
+// Package stream reads frames or events as people save them: NDJSON, JSON
+// arrays, or pretty-printed objects one after another; plain or gzipped; in
+// UTF-8 or, with a byte order mark, UTF-16. Memory follows the largest frame.
+package stream
+
+import (
+	"bufio"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Stdin is the file name that stands for standard input.
+const Stdin = "-"
+
+// Options adjust a Reader. The zero value reads frames.
+type Options struct {
+	// Events allows the nesting that an event adds around a carried frame.
+	Events bool
+	// Blanks yields a Record for each empty line, which the batch protocol needs.
+	Blanks bool
+	// Wait, if set, is called before each read that may block.
+	Wait func()
+}
+
+// Open reads the named file, or stdin if the name is "-". Close the Reader.
+func Open(name string, stdin io.Reader, opts Options) (*Reader, error) {
+	if name == Stdin {
+		return NewReader(stdin, name, opts), nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	r := NewReader(file, name, opts)
+	r.closer = file
+	return r, nil
+}
+
+// NewReader reads from in. The name appears in errors.
+func NewReader(in io.Reader, name string, opts Options) *Reader {
+	r := FromText("", name, opts)
+	r.in, r.eof = in, false
+	return r
+}
+
+// FromText reads UTF-8 text that is already in memory, without copying it.
+func FromText(text, name string, opts Options) *Reader {
+	r := &Reader{name: name, opts: opts, text: text, eof: true, line: 1, lineIsBlank: true}
+	r.parser.Events = opts.Events
+	return r
+}
+
+// Name returns the name that the Reader was given.
+func (r *Reader) Name() string { return r.name }
+
+// Close closes the file, if Open opened one.
+func (r *Reader) Close() error {
+	if r.closer == nil {
+		return nil
+	}
+	return r.closer.Close()
+}
+
+// decode turns a file's bytes into UTF-8. It waits for one byte only, which
+// is enough: neither gzip nor a byte order mark starts as JSON or text does.
+func decode(in io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(in)
+	switch first, err := buffered.Peek(1); {
+	case err != nil:
+		return nil, err
+	case first[0] == 0x1f:
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("damaged gzip: %w", err)
+		}
+		return transform.NewReader(unzipped, unicode.BOMOverride(transform.Nop)), nil
+	case first[0] >= 0xef:
+		return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
+	}
+	return buffered, nil
+}

@@ -1,0 +1,256 @@
+package stream
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/driftgate/driftgate/jsontree"
+	"github.com/driftgate/driftgate/report"
+)
+
+// A Record is one frame, or one piece of input that is not a frame.
+type Record struct {
+	// Value is the frame, always an object, and valid until the next Record
+	// is read. It is nil if Err is set, and for a blank line.
+	Value *jsontree.Value
+	// Text is the source text, which may span lines. It stays valid.
+	Text string
+	// Line is where the frame starts or the fault is, from 1.
+	Line int
+	// Err says why Text is not a frame.
+	Err error
+}
+
+// Finding reports a Record that has an Err.
+func (rec Record) Finding(file string) report.Finding {
+	return report.Finding{Rule: report.Unreadable, File: file, Line: rec.Line, Message: rec.Err.Error()}
+}
+
+// LineOf returns the line on which a part of the frame starts.
+func (rec Record) LineOf(part *jsontree.Value) int {
+	return rec.Line + part.LinesInto(rec.Text)
+}
+
+type arrayState uint8
+
+const (
+	outside arrayState = iota
+	opened
+	afterElement
+	afterComma
+)
+
+// A Reader splits its input into Records.
+type Reader struct {
+	name   string
+	opts   Options
+	in     io.Reader
+	closer io.Closer
+	parser jsontree.Parser
+
+	block []byte // the buffer that text ends in
+	text  string // read but not consumed
+	eof   bool
+
+	line        int
+	lineIsBlank bool // nothing but space was consumed on this line
+	indent      int  // how much space that was
+	array       arrayState
+}
+
+// All yields every Record, and ends with an error if Next does.
+func (r *Reader) All() iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		for {
+			rec, err := r.Next()
+			if errors.Is(err, io.EOF) || !yield(rec, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Next returns the next Record, or io.EOF. Any other error means that the
+// input failed or passed a limit; malformed input is a Record.
+func (r *Reader) Next() (Record, error) {
+	for {
+		if r.text == "" {
+			if r.eof {
+				return r.end()
+			}
+			if _, err := r.read(); err != nil {
+				return Record{}, err
+			}
+			continue
+		}
+		switch c := r.text[0]; {
+		case c == '\n':
+			blank := r.lineIsBlank && r.opts.Blanks && r.array == outside
+			r.text, r.line, r.lineIsBlank, r.indent = r.text[1:], r.line+1, true, 0
+			if blank {
+				return Record{Line: r.line - 1}, nil
+			}
+		case c == ' ' || c == '\t' || c == '\r':
+			r.text, r.indent = r.text[1:], r.indent+1
+		case c == 0xef && strings.HasPrefix(r.text, byteOrderMark): // saved files, joined by cat
+			r.text = r.text[len(byteOrderMark):]
+		case c == '{' && r.array != afterElement:
+			return r.value()
+		default:
+			if rec, err := r.punctuation(c); err != nil || rec.Err != nil || rec.Value != nil {
+				return rec, err
+			}
+		}
+	}
+}
+
+const byteOrderMark = "\ufeff"
+
+func (r *Reader) end() (Record, error) {
+	if r.array == outside {
+		return Record{}, io.EOF
+	}
+	r.array = outside
+	return Record{Line: r.line, Err: fmt.Errorf("%w: the array has no closing ]", jsontree.ErrCutOff)}, nil
+}
+
+// punctuation consumes the brackets and commas of an array of frames, for
+// which it returns the zero Record, or else text that is out of place.
+func (r *Reader) punctuation(c byte) (Record, error) {
+	state, line := r.array, r.line
+	switch {
+	case state == outside:
+		isArray, err := r.startsArray()
+		if err != nil {
+			return Record{}, err
+		}
+		if !isArray {
+			return r.broken()
+		}
+		r.array = opened
+	case c == ']':
+		r.array = outside
+		if state == afterComma {
+			return Record{Text: r.take(1), Line: line, Err: errors.New("a trailing comma before ]")}, nil
+		}
+	case state == afterElement && c == ',':
+		r.array = afterComma
+	case state == afterElement && c == '{':
+		r.array = afterComma
+		return Record{Line: line, Err: errors.New("a comma is missing between two frames")}, nil
+	default:
+		return r.value()
+	}
+	r.take(1)
+	return Record{}, nil
+}
+
+// startsArray tells an array of frames from a log line such as "[info] ready".
+func (r *Reader) startsArray() (bool, error) {
+	for r.text[0] == '[' {
+		if i := jsontree.SkipSpace(r.text, 1); i < len(r.text) {
+			return r.text[i] == '{' || r.text[i] == ']' || strings.Contains(r.text[:i], "\n"), nil
+		}
+		if r.eof {
+			break
+		}
+		if _, err := r.read(); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+func (r *Reader) value() (Record, error) {
+	for {
+		v, end, err := r.parser.ParsePrefix(r.text)
+		cutOff := errors.Is(err, jsontree.ErrCutOff) || err == nil && v.Kind == jsontree.Number && end == len(r.text)
+		switch {
+		case cutOff && !r.eof:
+			if err := r.more(); err != nil {
+				return Record{}, err
+			}
+			continue
+		case err != nil:
+			return r.broken()
+		}
+		if r.array != outside {
+			r.array = afterElement
+		}
+		rec := Record{Value: v, Line: r.line}
+		if rec.Text = r.take(end); v.Kind != jsontree.Object {
+			rec.Value, rec.Err = nil, notAnObject(v)
+		}
+		return rec, nil
+	}
+}
+
+func notAnObject(v *jsontree.Value) error {
+	return fmt.Errorf("expected a JSON object, found %s", v.Kind)
+}
+
+// broken consumes text that is not a frame: the line or, if that opens a
+// pretty-printed object, everything up to the next object at its indentation.
+func (r *Reader) broken() (Record, error) {
+	end, err := r.find("\n")
+	if err == nil && strings.TrimSpace(r.text[:end]) == "{" {
+		end, err = r.find("\n" + strings.Repeat(" ", min(r.indent, 16)) + "{")
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	rec := Record{Line: r.line}
+	rec.Text = strings.TrimRight(r.take(end), " \t\r\n")
+	if r.array != outside {
+		r.array = opened
+		if jsontree.SkipSpace(r.text, 0) == len(r.text) && r.eof {
+			r.array = outside
+		}
+	}
+	rec.Err = r.diagnose(&rec)
+	return rec, nil
+}
+
+// diagnose names the fault in a record's own text, and moves its Line there.
+func (r *Reader) diagnose(rec *Record) error {
+	v, err := r.parser.Parse(rec.Text)
+	bad, isBad := errors.AsType[*jsontree.Error](err)
+	if isBad {
+		rec.Line += strings.Count(rec.Text[:bad.Offset], "\n")
+	}
+	switch {
+	case !isBad:
+		return notAnObject(v)
+	case strings.IndexByte(rec.Text, 0) >= 0:
+		return errors.New("the line holds NUL bytes, as UTF-16 without a byte order mark does; save the file as UTF-8")
+	case isConflictMarker(rec.Text[bad.Offset:]):
+		return errors.New("a merge conflict marker; resolve the conflict")
+	case !strings.HasPrefix(rec.Text, "{"):
+		return errors.New("the line is not JSON")
+	}
+	return bad
+}
+
+func isConflictMarker(text string) bool {
+	return strings.HasPrefix(text, "<<<<<<<") || strings.HasPrefix(text, ">>>>>>>") || strings.HasPrefix(text, "=======")
+}
+
+// ReadAll returns every Record, each with a Value of its own.
+func (r *Reader) ReadAll() ([]Record, error) {
+	var all []Record
+	for rec, err := range r.All() {
+		if err != nil {
+			return nil, err
+		}
+		r.parser.Keep()
+		if rec.Value != nil {
+			v := *rec.Value
+			rec.Value = &v
+		}
+		all = append(all, rec)
+	}
+	return all, nil
+}

@@ -1,0 +1,80 @@
+package jsontree
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// Append appends v as compact JSON. Strings and numbers keep their spelling.
+func (v *Value) Append(dst []byte) []byte {
+	switch v.Type() {
+	case Absent:
+		return append(dst, "null"...)
+	case Array, Object:
+		return v.appendKids(dst, (*Value).Append)
+	default:
+		return append(dst, v.Raw...)
+	}
+}
+
+// String returns v as compact JSON.
+func (v *Value) String() string { return string(v.Append(nil)) }
+
+func (v *Value) brackets() (open, shut byte) {
+	if v.Kind == Object {
+		return '{', '}'
+	}
+	return '[', ']'
+}
+
+func (v *Value) appendKids(dst []byte, appendKid func(*Value, []byte) []byte) []byte {
+	open, shut := v.brackets()
+	dst = append(dst, open)
+	for i := range v.Kids {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if v.Kind == Object {
+			dst = append(AppendString(dst, v.Kids[i].Key), ':')
+		}
+		dst = appendKid(&v.Kids[i], dst)
+	}
+	return append(dst, shut)
+}
+
+// Indented returns v as cassettes and goldens are stored: indented by two
+// spaces, with a final newline.
+func (v *Value) Indented() []byte { return append(v.appendIndented(nil, 0), '\n') }
+
+func (v *Value) appendIndented(dst []byte, depth int) []byte {
+	if len(v.Kids) == 0 {
+		return v.Append(dst)
+	}
+	open, shut := v.brackets()
+	dst = append(dst, open)
+	for i := range v.Kids {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = newline(dst, depth+1)
+		if v.Kind == Object {
+			dst = append(AppendString(dst, v.Kids[i].Key), ": "...)
+		}
+		dst = v.Kids[i].appendIndented(dst, depth+1)
+	}
+	return append(newline(dst, depth), shut)
+}
+
+func newline(dst []byte, depth int) []byte {
+	dst = append(dst, '\n')
+	for range depth {
+		dst = append(dst, "  "...)
+	}
+	return dst
+}
+
+// AppendString appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func AppendString(dst []byte, text string) []byte {
+	if plainPrefix(text, 0) == len(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
+	dst, _ = jsontext.AppendQuote(dst, text) // fails only on such bytes
+	return dst
+}

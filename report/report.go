@@ -1,0 +1,148 @@
+// Package report holds what a command found, and renders it. Every format
+// draws on the same Report, so all give the same verdict.
+package report
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Version is the version of the JSON format.
+const Version = 1
+
+// A Report is the result of one command.
+type Report struct {
+	Version int `json:"version"`
+	// OK is true if the command could check and found nothing.
+	OK bool `json:"ok"`
+	// Command names what ran, such as "check".
+	Command string `json:"command,omitempty"`
+	// Error says why the command could not check, or could not check everything.
+	Error string `json:"error,omitempty"`
+	// Checked counts what was looked at, by plural noun: seeds, frames, events.
+	Checked map[string]int `json:"checked"`
+	// Counts are figures that do not decide the verdict, such as "unreviewed".
+	Counts   map[string]int `json:"counts,omitempty"`
+	Skipped  []Skip         `json:"skipped"`
+	Findings []Finding      `json:"findings"`
+	// Notes are sentences for the reader, such as which files were written.
+	Notes  []string `json:"notes,omitempty"`
+	Tables []Table  `json:"tables,omitempty"`
+	// Fields are the result of census, surface list and probe, and back the
+	// field table of the HTML page.
+	Fields []Field `json:"fields,omitempty"`
+	// ListFields says that Fields are the result, which every format shows.
+	ListFields bool `json:"-"`
+}
+
+// A Skip is a check that did not run.
+type Skip struct {
+	Check     string `json:"check"`
+	Framework string `json:"framework,omitempty"`
+	Seed      string `json:"seed,omitempty"`
+	Why       string `json:"why"`
+}
+
+// A Finding is one disagreement between two views of the wire.
+type Finding struct {
+	Rule      Rule   `json:"rule"`
+	Framework string `json:"framework,omitempty"`
+	Seed      string `json:"seed,omitempty"`
+	// Frame is the frame kind.
+	Frame   string `json:"frame,omitempty"`
+	Variant string `json:"variant,omitempty"`
+	Path    string `json:"path,omitempty"`
+	// File and Line are the first place.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitzero"`
+	// Count is how often it occurs, if more than once.
+	Count int `json:"count,omitzero"`
+	// Message says what is wrong. It leaves out the frame kind and the seed, so
+	// that findings which differ only in those can be shown as one.
+	Message string `json:"message"`
+	// Fix says what to do next. Finish fills it from the rule if it is empty.
+	Fix string `json:"fix"`
+	// Key names the finding to "driftgate triage".
+	Key string `json:"key,omitempty"`
+	// Detail is preformatted text: a diff, stderr or a doc comment.
+	Detail string `json:"detail,omitempty"`
+	// Example is a captured value, set only on request.
+	Example string `json:"example,omitempty"`
+}
+
+// A Table is a result that is neither a finding nor a field, such as a scorecard.
+type Table struct {
+	Title   string     `json:"title"`
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+}
+
+// A Field is what the views know of one wire field on one frame kind.
+type Field struct {
+	Framework string   `json:"framework,omitempty"`
+	Frame     string   `json:"frame"`
+	Variant   string   `json:"variant,omitempty"`
+	Path      string   `json:"path"`
+	Types     []string `json:"types"`
+	// Values are discriminator values or declared literals, each as JSON.
+	Values   []string `json:"values,omitempty"`
+	Optional bool     `json:"optional,omitzero"`
+	Declared bool     `json:"declared,omitzero"`
+	// Count is how often the field was observed; File and Line are the first place.
+	Count int    `json:"count,omitzero"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitzero"`
+	// Seeds are the seeds that witness it.
+	Seeds       []string `json:"seeds,omitempty"`
+	Disposition string   `json:"disposition,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
+	// Effect is what probing found: copied, derived, steers or none.
+	Effect string `json:"effect,omitempty"`
+	// Synthetic says that the Effect was found on a frame built from the declared types.
+	Synthetic bool     `json:"synthetic,omitzero"`
+	Flows     []string `json:"flows,omitempty"`
+	Example   string   `json:"example,omitempty"`
+}
+
+// Check adds n to the things checked.
+func (r *Report) Check(what string, n int) { r.Checked = add(r.Checked, what, n) }
+
+// Count adds n to a figure.
+func (r *Report) Count(what string, n int) { r.Counts = add(r.Counts, what, n) }
+
+func add(counts map[string]int, what string, n int) map[string]int {
+	if counts == nil {
+		counts = map[string]int{}
+	}
+	counts[what] += n
+	return counts
+}
+
+// Finish sorts the report and sets its verdict. It may be called again.
+func (r *Report) Finish() {
+	r.Version, r.OK = Version, r.Error == "" && len(r.Findings) == 0
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Fix = cmp.Or(f.Fix, f.Rule.Info().Fix)
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Rule.order(), b.Rule.order()), cmp.Compare(a.Framework, b.Framework),
+			cmp.Compare(a.Path, b.Path), cmp.Compare(a.Variant, b.Variant), cmp.Compare(a.Frame, b.Frame),
+			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	slices.SortFunc(r.Skipped, func(a, b Skip) int {
+		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Framework, b.Framework), cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Why, b.Why))
+	})
+	r.Skipped = slices.Compact(r.Skipped)
+}
+
+// ExitCode is 0 if all is clean, 1 for findings, and 2 if the command could not check.
+func (r *Report) ExitCode() int {
+	switch {
+	case r.Error != "":
+		return 2
+	case len(r.Findings) > 0:
+		return 1
+	}
+	return 0
+}
