@@ -16,6 +16,7 @@ const Untagged = "frame"
 // a field. The census and the declared surface share it, so that they agree.
 type Shape struct {
 	kind           [][]string
+	kindPaths      []string
 	session        []string
 	discriminators []string
 	roles          normpath.Index[Role]
@@ -37,7 +38,7 @@ const (
 
 // Shape checks the profile's paths and compiles them.
 func (p Profile) Shape() (*Shape, error) {
-	s := &Shape{discriminators: p.Discriminators}
+	s := &Shape{kindPaths: p.Kind, discriminators: p.Discriminators}
 	if len(s.discriminators) == 0 {
 		s.discriminators = []string{"type"}
 	}
@@ -90,6 +91,9 @@ func literalKeys(path string) ([]string, error) {
 
 // KindKeys returns the keys that lead to each field of the frame kind, in order.
 func (s *Shape) KindKeys() [][]string { return s.kind }
+
+// IsKind reports whether the field at path is part of the frame kind.
+func (s *Shape) IsKind(path string) bool { return slices.Contains(s.kindPaths, path) }
 
 // Discriminators returns the keys that may name a variant. An object's tag is
 // the string at the first of them that it has.

@@ -153,3 +153,17 @@ func Encode(v any) ([]byte, error) {
 	data, err := json.Marshal(v, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	return append(data, '\n'), err
 }
+
+// LineOf returns the line of element i of the array under key, or, if key is
+// empty, of the array that the file is. It is 1 if there is no such element.
+func LineOf(data []byte, key string, i int) int {
+	text := string(Text(data))
+	list, _ := jsontree.Parse(text)
+	if key != "" {
+		list = list.Get(key)
+	}
+	if i >= len(list.Elems()) {
+		return 1
+	}
+	return 1 + list.Kids[i].LinesInto(text)
+}

@@ -1,0 +1,132 @@
+// Package registry records every known field of one framework's wire, and what
+// its normalizer is meant to do with each.
+package registry
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/normpath"
+)
+
+// A Registry holds the entries of one framework. The zero Registry is empty.
+// It is safe for concurrent use while nobody edits it.
+type Registry struct {
+	// Outputs describes the normalizer's event fields. It is empty until the
+	// flows have been proven.
+	Outputs map[Target]*Output
+	// LeavesOnly says that the entries come from the reference harness's files,
+	// which know no frame kinds, types or empty containers.
+	LeavesOnly bool
+
+	entries map[framework.Key]*Entry
+	// patterns holds the keys of the entries that match more than their own.
+	patterns normpath.Index[framework.Key]
+}
+
+// Entries returns every entry, sorted by key.
+func (r *Registry) Entries() []*Entry {
+	return slices.SortedFunc(maps.Values(r.entries), func(a, b *Entry) int { return a.Compare(b.Key) })
+}
+
+// Len returns the number of entries.
+func (r *Registry) Len() int { return len(r.entries) }
+
+// Get returns the entry with exactly this key, or nil.
+func (r *Registry) Get(key framework.Key) *Entry { return r.entries[key] }
+
+// Put adds an entry, or replaces the one with its key.
+func (r *Registry) Put(entry *Entry) {
+	if r.entries == nil {
+		r.entries = map[framework.Key]*Entry{}
+	}
+	if r.entries[entry.Key] == nil && (entry.Frame == "" || strings.Contains(entry.Path, "{*")) {
+		r.patterns.Add(normpath.Steps(entry.Path), entry.Key)
+	}
+	r.entries[entry.Key] = entry
+}
+
+// Remove removes the entry with this key.
+func (r *Registry) Remove(key framework.Key) { delete(r.entries, key) }
+
+// Lookup returns the entry that covers a field, or nil. An exact entry wins,
+// then the most exact pattern.
+func (r *Registry) Lookup(key framework.Key) *Entry {
+	if entry := r.entries[key]; entry != nil {
+		return entry
+	}
+	steps := normpath.Steps(key.Path)
+	if r.LeavesOnly && strings.Contains(key.Path, `."`) {
+		steps = unquoted(steps)
+	}
+	for _, pattern := range r.patterns.Match(steps) {
+		if entry := r.entries[pattern]; entry != nil && entry.covers(key) {
+			return entry
+		}
+	}
+	return nil
+}
+
+func (e *Entry) covers(key framework.Key) bool {
+	switch {
+	case e.Frame != "" && e.Frame != key.Frame:
+		return false
+	case e.IsSubtree():
+		return framework.InVariant(key.Variant, e.Variant)
+	}
+	return e.Variant == key.Variant || e.Frame == "" && e.Variant == ""
+}
+
+// IsSubtree reports whether the entry's path ends in {**}.
+func (e *Entry) IsSubtree() bool { return strings.HasSuffix(e.Path, string(normpath.Subtree)) }
+
+// Subtree returns the {**} entry that covers all that is inside a container, or nil.
+func (r *Registry) Subtree(container framework.Key) *Entry {
+	container.Path += string(normpath.Subtree)
+	return r.Lookup(container)
+}
+
+// Parent returns the entry of the field's container, or nil.
+func (r *Registry) Parent(key framework.Key) *Entry {
+	for parent := range key.Parents() {
+		if entry := r.Lookup(parent); entry != nil {
+			return entry
+		}
+	}
+	return nil
+}
+
+// Decider returns the entry whose Decision holds for this one: itself or its
+// nearest container that has one. It is nil if none has.
+func (r *Registry) Decider(entry *Entry) *Entry {
+	for entry != nil && entry.Disposition == "" {
+		entry = r.Parent(entry.Key)
+	}
+	return entry
+}
+
+// Decided returns the Decision that holds for an entry, which may be zero. A
+// limit to some values is about the container's values, so it is not shared.
+func (r *Registry) Decided(entry *Entry) Decision {
+	decider := r.Decider(entry)
+	if decider == nil {
+		return Decision{}
+	}
+	decision := decider.Decision
+	if decider != entry {
+		decision.Only = nil
+	}
+	return decision
+}
+
+// Clone returns a copy whose entries may be edited. Slices in them are shared,
+// so replace those instead of changing them.
+func (r *Registry) Clone() *Registry {
+	clone := &Registry{LeavesOnly: r.LeavesOnly, Outputs: maps.Clone(r.Outputs)}
+	for _, entry := range r.Entries() {
+		clone.Put(new(*entry))
+	}
+	return clone
+}
