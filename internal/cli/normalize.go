@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftgate/driftgate/internal/stream"
+	"github.com/driftgate/driftgate/normalizer"
+	"github.com/driftgate/driftgate/normalizer/claude"
+)
+
+func normalizeCommand(a *app) *cobra.Command {
+	job := normalizeJob{out: a.stdout}
+	cmd := &cobra.Command{
+		Use:   "normalize [FILE]",
+		Short: "Turn Claude Agent SDK frames into AgJSON events",
+		Long: `Reads Claude Agent SDK frames from FILE or standard input, and prints AgJSON events, one to a line.
+
+Each event is written as soon as its frame has arrived. Input that is not a frame rides in an
+ext.anthropic.unparsed event, and the exit status stays 0.`,
+		Example: `  claude -p "hello" --output-format stream-json --verbose | driftgate normalize
+  driftgate normalize session.ndjson --thread-id thread_42 | driftgate reduce`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			job.opts.ThreadID = cmp.Or(job.opts.ThreadID, os.Getenv(normalizer.ThreadIDEnv))
+			in, err := stream.Open(inputName(args), a.stdin, stream.Options{Blanks: job.batch, Wait: job.write})
+			if err != nil {
+				return err
+			}
+			defer in.Close()
+			return job.run(cmd.Context(), in)
+		},
+	}
+	cmd.Flags().StringVar(&job.opts.ThreadID, "thread-id", "", "the host's thread `ID` (default $"+normalizer.ThreadIDEnv+", else the session id)")
+	cmd.Flags().BoolVar(&job.batch, "batch", false, "serve many streams: an empty line ends one, in the input and in the output")
+	return cmd
+}
+
+// A normalizeJob gathers events while input is at hand, and writes them before
+// it waits for more. A file is thus written in large pieces, and a live pipe
+// frame by frame.
+type normalizeJob struct {
+	opts  claude.Options
+	batch bool
+
+	out    io.Writer
+	events []byte
+	err    error // of the first write that failed
+}
+
+func (j *normalizeJob) write() {
+	if len(j.events) > 0 && j.err == nil {
+		_, j.err = j.out.Write(j.events)
+	}
+	j.events = j.events[:0]
+}
+
+// run closes the open turns even if the input fails, so that the output is a
+// valid stream.
+func (j *normalizeJob) run(ctx context.Context, in *stream.Reader) error {
+	n := claude.New(j.opts)
+	var stopped error
+	for rec, err := range in.All() {
+		if stopped = cmp.Or(err, j.err, ctx.Err()); stopped != nil {
+			break
+		}
+		switch {
+		case rec.Value != nil:
+			j.events = n.AppendFrame(j.events, rec.Value)
+		case rec.Err != nil:
+			j.events = n.AppendUnparsed(j.events, cmp.Or(rec.Text, rec.Err.Error()))
+		default:
+			j.events = append(n.AppendFlush(j.events), '\n')
+			n = claude.New(j.opts)
+		}
+	}
+	j.events = n.AppendFlush(j.events)
+	j.write()
+	return cmp.Or(stopped, j.err)
+}

@@ -1,0 +1,155 @@
+// Package claude turns the frames of the Claude Agent SDK (SDKMessage) into
+// AgJSON 1.0.0-draft.8 events.
+//
+// No frame makes it fail. A kind that it does not map rides whole in
+// ext.anthropic.frame, input that is not a frame in ext.anthropic.unparsed, and
+// a known kind with a broken body becomes one non-terminal error event. Values
+// that it copies keep their digits and escapes. Its memory follows the open
+// turns, not the length of the stream.
+package claude
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+
+	"github.com/driftgate/driftgate/jsontree"
+)
+
+// Options configure a Normalizer.
+type Options struct {
+	// ThreadID is the host's thread, stamped on every turn and message. If it
+	// is empty, the frames' session_id stands in. That is a placeholder, not a
+	// partition root: a forked session has another one.
+	ThreadID string
+}
+
+// A Normalizer serves one invoke: one query() call, however many turns it has.
+// It is not safe for concurrent use.
+//
+// Push and Flush return events one by one. The Append methods do the same work
+// without copies, for callers that parse frames themselves and want NDJSON.
+type Normalizer struct {
+	writer
+	opts   Options
+	parser jsontree.Parser
+
+	session string           // the last session_id seen
+	top     *turn            // the open top-level turn
+	runs    map[string]*turn // open subagent runs, by the id of the call that spawned them
+	open    messageList
+	calls   map[string]*call // the calls of open turns, by native id
+
+	ids, callIDs recentIDs
+	// denials holds the host records of permission_denied notices, by call id.
+	denials map[string]denial
+	// produced maps a frame's uuid to the messages made of it, for this turn
+	// and the one before, since a retraction may follow the result.
+	produced [2]map[string][]string
+}
+
+// New returns a Normalizer whose first event has seq 0.
+func New(opts Options) *Normalizer {
+	return &Normalizer{
+		opts:     opts,
+		runs:     map[string]*turn{},
+		calls:    map[string]*call{},
+		denials:  map[string]denial{},
+		produced: [2]map[string][]string{{}, {}},
+	}
+}
+
+// Push returns the events for one frame of JSON. It does not keep frame.
+func (n *Normalizer) Push(frame []byte) []json.RawMessage {
+	text := string(frame)
+	v, err := n.parser.Parse(text)
+	if err != nil {
+		return split(n.AppendUnparsed(nil, text))
+	}
+	return split(n.AppendFrame(nil, v))
+}
+
+// Flush closes what the stream left open. Call it once, at the end.
+func (n *Normalizer) Flush() []json.RawMessage { return split(n.AppendFlush(nil)) }
+
+func split(ndjson []byte) []json.RawMessage {
+	var events []json.RawMessage
+	for line := range bytes.Lines(ndjson) {
+		end := len(line) - 1
+		events = append(events, line[:end:end])
+	}
+	return events
+}
+
+// AppendFrame appends the events for one frame to dst, one to a line. It
+// neither changes nor keeps frame.
+func (n *Normalizer) AppendFrame(dst []byte, frame *jsontree.Value) []byte {
+	n.buf = dst
+	n.frame(frame)
+	return n.release()
+}
+
+// creditToken finds the provider's bearer token in text that does not parse.
+var creditToken = regexp.MustCompile(`("` + creditTokenKey + `"\s*:\s*")[^"]*`)
+
+// AppendUnparsed appends the event for input that is not a JSON object.
+func (n *Normalizer) AppendUnparsed(dst []byte, text string) []byte {
+	n.buf = dst
+	if v, err := n.parser.Parse(text); err == nil {
+		n.unparsed(v)
+	} else {
+		n.event("ext.anthropic.unparsed").text("native", creditToken.ReplaceAllString(text, "$1")).end()
+	}
+	return n.release()
+}
+
+// AppendFlush appends the events of Flush.
+func (n *Normalizer) AppendFlush(dst []byte) []byte {
+	n.buf = dst
+	n.flush()
+	return n.release()
+}
+
+func (n *Normalizer) frame(frame *jsontree.Value) {
+	kind := frame.Get("type").Str()
+	if !isFrame(kind, frame) {
+		n.unparsed(frame)
+		return
+	}
+	switch kind {
+	case "stream_event":
+		n.mapIfSound(frame, streamEventFault(frame), (*Normalizer).streamEvent)
+	case "assistant":
+		n.mapIfSound(frame, assistantFault(frame), (*Normalizer).assistant)
+	case "user":
+		n.mapIfSound(frame, userFault(frame), (*Normalizer).user)
+	case "result":
+		n.result(frame)
+	case "system":
+		n.system(frame)
+	case "tool_progress", "rate_limit_event": // router plane
+	default:
+		n.carry(kind, frame)
+	}
+}
+
+// mapIfSound maps a frame unless it has a fault, so that a broken one changes
+// no state and gives no half of its events.
+func (n *Normalizer) mapIfSound(frame *jsontree.Value, fault string, mapFrame func(*Normalizer, *jsontree.Value)) {
+	if fault == "" {
+		mapFrame(n, frame)
+		return
+	}
+	n.event("error").text("code", "malformed_frame").text("message", frame.Get("type").Str()+" frame: "+fault)
+	n.object("_meta").carried("anthropic/frame", frame).close().end()
+}
+
+func (n *Normalizer) carry(kind string, frame *jsontree.Value) {
+	n.event("ext.anthropic.frame").text("kind", kind).carried("frame", frame).end()
+}
+
+func (n *Normalizer) unparsed(v *jsontree.Value) {
+	n.event("ext.anthropic.unparsed").key("native")
+	n.buf = appendScrubbed(n.buf, v)
+	n.end()
+}

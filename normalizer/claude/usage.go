@@ -1,0 +1,142 @@
+package claude
+
+import (
+	"strconv"
+
+	"github.com/driftgate/driftgate/jsontree"
+)
+
+// count returns a whole number that is not negative. The bound leaves room to
+// add a few of them exactly.
+func count(v *jsontree.Value) (int64, bool) {
+	if v.Type() != jsontree.Number {
+		return 0, false
+	}
+	i, err := strconv.ParseUint(v.Raw, 10, 61)
+	if err != nil {
+		i, err = strconv.ParseUint(v.Canonical(), 10, 61) // 12.0, 1e3
+	}
+	if err != nil {
+		return 0, false
+	}
+	return int64(i), true //nolint:gosec // it has 61 bits
+}
+
+// A counter tells a count of zero from one that was not reported.
+type counter struct {
+	n        int64
+	reported bool
+}
+
+// set takes a native count, and keeps the earlier one if there is none.
+func (c *counter) set(v *jsontree.Value) {
+	if n, ok := count(v); ok {
+		*c = counter{n, true}
+	}
+}
+
+func sum(counters ...counter) (total counter) {
+	for _, c := range counters {
+		total = counter{total.n + c.n, total.reported || c.reported}
+	}
+	return total
+}
+
+func (w *writer) counter(name string, c counter) *writer {
+	if c.reported {
+		w.integer(name, c.n)
+	}
+	return w
+}
+
+// A usage holds Anthropic's counters, whose input leaves out the cache.
+type usage struct{ input, output, cacheRead, cacheWrite, thinking counter }
+
+// update takes the counters of a BetaUsage. They are running totals.
+func (u *usage) update(native *jsontree.Value) {
+	u.input.set(native.Get("input_tokens"))
+	u.output.set(native.Get("output_tokens"))
+	u.cacheRead.set(native.Get("cache_read_input_tokens"))
+	u.cacheWrite.set(native.Get("cache_creation_input_tokens"))
+	u.thinking.set(native.Get("output_tokens_details", "thinking_tokens"))
+}
+
+func (w *writer) tokens(u usage) *writer {
+	w.counter("inputTokens", sum(u.input, u.cacheRead, u.cacheWrite)).counter("outputTokens", u.output)
+	return w.counter("cacheReadTokens", u.cacheRead).counter("cacheWriteTokens", u.cacheWrite).counter("reasoningTokens", u.thinking)
+}
+
+// messageUsage leaves out the output count of a message that was not streamed,
+// which is a placeholder.
+func (w *writer) messageUsage(u usage, streamed bool) *writer {
+	if !streamed {
+		u.output = counter{}
+	}
+	if u == (usage{}) {
+		return w
+	}
+	return w.object("usage").tokens(u).boolean("cumulative", true).close()
+}
+
+// turnUsage writes a result's usage. Its counters cover the turn; its cost and
+// its models' counters are running totals over the query.
+func (w *writer) turnUsage(result *jsontree.Value) *writer {
+	var (
+		u                 usage
+		searches, fetches counter
+	)
+	native := result.Get("usage")
+	u.update(native)
+	searches.set(native.Get("server_tool_use", "web_search_requests"))
+	fetches.set(native.Get("server_tool_use", "web_fetch_requests"))
+
+	start := w.mark()
+	empty := w.object("usage").mark()
+	w.tokens(u).counter("serverToolRequests", sum(searches, fetches))
+	if w.cost(result.Get("total_cost_usd")) {
+		w.text("costScope", "query")
+	}
+	w.perModel("byModel", result, (*writer).modelUsage)
+	if w.mark() > empty {
+		w.boolean("cumulative", false)
+	}
+	w.closeIfUsed(start)
+	return w
+}
+
+func (w *writer) cost(v *jsontree.Value) bool {
+	dollars, ok := v.Float()
+	if ok = ok && dollars >= 0; ok {
+		w.number("costUsd", v)
+	}
+	return ok
+}
+
+// perModel writes an object with a member for each entry of modelUsage for
+// which members writes anything.
+func (w *writer) perModel(name string, result *jsontree.Value, members func(*writer, *jsontree.Value)) {
+	start := w.mark()
+	w.object(name)
+	models := result.Get("modelUsage").Members()
+	for i := range models {
+		mark := w.mark()
+		members(w.nativeKey(models[i].Key).json("{"), &models[i])
+		w.closeIfUsed(mark)
+	}
+	w.closeIfUsed(start)
+}
+
+func (w *writer) modelUsage(native *jsontree.Value) {
+	var (
+		u        usage
+		searches counter
+	)
+	u.input.set(native.Get("inputTokens"))
+	u.output.set(native.Get("outputTokens"))
+	u.cacheRead.set(native.Get("cacheReadInputTokens"))
+	u.cacheWrite.set(native.Get("cacheCreationInputTokens"))
+	u.thinking.set(native.Get("thinkingTokens"))
+	searches.set(native.Get("webSearchRequests"))
+	w.tokens(u).counter("serverToolRequests", searches).cost(native.Get("costUSD"))
+	w.boolean("cumulative", true)
+}
