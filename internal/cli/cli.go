@@ -20,7 +20,9 @@ import (
 var version string
 
 // commands lists the subcommands, in the order of the help.
-var commands = []func(*app) *cobra.Command{}
+var commands = []func(*app) *cobra.Command{
+	normalizeCommand,
+}
 
 // An app is one run of the program.
 type app struct {
