@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/driftgate/driftgate/report"
 )
 
 // version is set by the release build.
@@ -41,7 +43,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := a.root()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "driftgate:", err)
+		fmt.Fprintln(stderr, "driftgate:", report.PrintableLines(err.Error()))
 		return 2
 	}
 	return a.exit
