@@ -103,6 +103,9 @@ func (f *Field) Always() bool {
 // UserData reports whether the field is user data or lies in some.
 func (f *Field) UserData() bool { return f.role&framework.UserData != 0 }
 
+// Keyed reports whether the field's keys are names or ids instead of fields.
+func (f *Field) Keyed() bool { return f.role&(framework.Map|framework.IDKeyed) != 0 }
+
 // Objects returns how often the field was an object of each variant, by the
 // variant of its members. Its own variant counts every object.
 func (f *Field) Objects() map[string]int {

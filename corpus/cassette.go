@@ -68,6 +68,15 @@ func ReadStream(r *stream.Reader) (*Stream, error) {
 	return s, nil
 }
 
+// LineOf returns the line on which a part of Values[i] starts, or 0 if the
+// stream is in no file.
+func (s *Stream) LineOf(i int, part *jsontree.Value) int {
+	if s.Lines[i] == 0 {
+		return 0
+	}
+	return s.Lines[i] + part.LinesInto(s.Values[i].Raw)
+}
+
 // Input returns the frames as a normalizer takes them, one line each. The
 // marker is among them only for a normalizer that expects it.
 func (s *Stream) Input(marker bool) []string {

@@ -78,3 +78,29 @@ func AppendString(dst []byte, text string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, text) // fails only on such bytes
 	return dst
 }
+
+// Edits maps parts of a tree to their replacements. Nil removes the part.
+type Edits map[*Value]*Value
+
+// Apply returns a copy of v with the edits made, or nil if v itself is
+// removed. Parts that no edit touches are shared with v.
+func (e Edits) Apply(v *Value) *Value {
+	if replacement, edited := e[v]; edited {
+		return replacement
+	}
+	var changed *Value
+	for i := range v.Kids {
+		kid := e.Apply(&v.Kids[i])
+		if changed == nil && kid != &v.Kids[i] {
+			changed = &Value{Kind: v.Kind, Key: v.Key, Kids: append(make([]Value, 0, len(v.Kids)), v.Kids[:i]...)}
+		}
+		if changed != nil && kid != nil {
+			changed.Kids = append(changed.Kids, *kid)
+			changed.Kids[len(changed.Kids)-1].Key = v.Kids[i].Key
+		}
+	}
+	if changed == nil {
+		return v
+	}
+	return changed
+}

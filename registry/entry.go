@@ -204,6 +204,9 @@ func (v Values) With(more ...string) Values {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(v, more))))
 }
 
+// String lists the values for a message.
+func (v Values) String() string { return strings.Join(v, " or ") }
+
 // MarshalJSON writes the values as a JSON array.
 func (v Values) MarshalJSON() ([]byte, error) { return []byte("[" + strings.Join(v, ",") + "]"), nil }
 

@@ -3,6 +3,7 @@
 package registry
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ type Registry struct {
 func (r *Registry) Entries() []*Entry {
 	return slices.SortedFunc(maps.Values(r.entries), func(a, b *Entry) int { return a.Compare(b.Key) })
 }
+
+// All yields every entry, in no order.
+func (r *Registry) All() iter.Seq[*Entry] { return maps.Values(r.entries) }
 
 // Len returns the number of entries.
 func (r *Registry) Len() int { return len(r.entries) }

@@ -1,0 +1,189 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/census"
+	"github.com/driftgate/driftgate/jsontree"
+	"github.com/driftgate/driftgate/normpath"
+	"github.com/driftgate/driftgate/registry"
+	"github.com/driftgate/driftgate/report"
+)
+
+// A sighting is one value in an event, outside any container that is a copy.
+type sighting struct {
+	at    registry.Target
+	value *jsontree.Value
+	event int
+	// explained says that a flow accounts for it. If not, a scalar has a residue.
+	explained bool
+	residue   string
+}
+
+// sight visits the events' values, and goes inside a container that is not
+// explained if visit returns true.
+func (t *Trace) sight(visit func(sighting) bool) {
+	none := new(explainer)
+	for i, event := range t.events.Values {
+		t.sources.names.Walk(Root(event), event, func(at registry.Target, v *jsontree.Value) bool {
+			e := none
+			if t.plan.into[at] != nil {
+				e = t.explainerAt(at)
+			}
+			s := sighting{at: at, value: v, event: i, explained: e.explains(v)}
+			if !s.explained && v.Kind < jsontree.Array {
+				s.residue = e.residue(v)
+			}
+			return visit(s) && !s.explained
+		})
+	}
+}
+
+// EventKey names an event field to triage.
+func EventKey(at registry.Target) string { return eventKeyPrefix + at.Event + ":" + at.Path }
+
+const eventKeyPrefix = "event:"
+
+// ParseEventKey is the inverse of EventKey.
+func ParseEventKey(key string) (registry.Target, bool) {
+	rest, ok := strings.CutPrefix(key, eventKeyPrefix)
+	event, path, _ := strings.Cut(rest, ":"+normpath.Root)
+	return registry.Target{Event: event, Path: normpath.Root + path}, ok
+}
+
+// Check returns the stream's findings, and the recorded outputs that it shows.
+func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]bool) {
+	findings, seen = t.dropped(), map[registry.Target]bool{}
+	outputs := t.plan.registry.Outputs
+	if len(outputs) == 0 {
+		return findings, seen
+	}
+	reported := map[registry.Target]bool{}
+	fault := func(rule report.Rule, s sighting, at registry.Target, message string) {
+		if !reported[at] {
+			reported[at] = true
+			findings = append(findings, report.Finding{
+				Rule: rule, Path: at.Path, File: t.events.File, Line: t.events.LineOf(s.event, s.value),
+				Message: at.Event + " " + message, Key: EventKey(at),
+			})
+		}
+	}
+	t.sight(func(s sighting) bool {
+		output := outputs[s.at]
+		seen[s.at] = output != nil
+		switch {
+		case output == nil:
+			fault(report.WrongFlow, s, s.at, "has this field, for which the registry records no source")
+			return false
+		case s.explained:
+		case s.residue == "":
+			for _, path := range t.plan.always[s.at] {
+				if s.value.Kind == jsontree.Object && len(normpath.Find(s.value, normpath.Steps(normpath.Root+path[len(s.at.Path):]))) == 0 {
+					fault(report.Dropped, s, registry.Target{Event: s.at.Event, Path: path}, "lacks this field, which it always had")
+				}
+			}
+		case !output.Open && !output.Values.Has(s.residue):
+			fault(report.WrongFlow, s, s.at, "holds a value that is "+t.expectation(output))
+		}
+		return true
+	})
+	return findings, seen
+}
+
+// expectation words what a value at the output should have been.
+func (t *Trace) expectation(output *registry.Output) string {
+	var sources []string
+	for _, link := range t.plan.into[output.Target] {
+		if link.flow.How != registry.Derived {
+			sources = append(sources, link.entry.Path)
+		}
+	}
+	slices.Sort(sources)
+	sources = slices.Compact(sources)
+	if len(sources) > 3 {
+		sources = append(sources[:3], "another source")
+	}
+	switch from := strings.Join(sources, ", "); {
+	case from != "" && len(output.Values) > 0:
+		return fmt.Sprintf("neither from %s nor %s", from, output.Values)
+	case from != "":
+		return "not from " + from
+	case len(output.Values) > 0:
+		return "not " + output.Values.String()
+	}
+	return "not a container, as it was"
+}
+
+// Lost reports the recorded outputs that no event of the corpus shows.
+func (p *Plan) Lost(seen map[registry.Target]bool) []report.Finding {
+	var findings []report.Finding
+	for at := range p.registry.Outputs {
+		if parent := normpath.Parent(at.Path); !seen[at] && (parent == "" || seen[registry.Target{Event: at.Event, Path: parent}]) {
+			message := at.Event + " no longer has this field in any seed"
+			if parent == "" {
+				message = at.Event + " is no longer emitted for any seed"
+			}
+			findings = append(findings, report.Finding{Rule: report.Dropped, Path: at.Path, Message: message, Key: EventKey(at)})
+		}
+	}
+	return findings
+}
+
+// mostValues is how many values an output lists before it counts as open.
+const mostValues = 24
+
+// Learn returns the outputs that the traces show, which are those of a whole
+// corpus. A volatile target changes from run to run, and is open.
+func Learn(traces []*Trace, volatile map[registry.Target]bool) map[registry.Target]*registry.Output {
+	outputs := map[registry.Target]*registry.Output{}
+	counts, objects := map[registry.Target]int{}, map[registry.Target]int{}
+	for _, t := range traces {
+		t.sight(func(s sighting) bool {
+			output := outputs[s.at]
+			if output == nil {
+				output = &registry.Output{Target: s.at}
+				outputs[s.at] = output
+			}
+			counts[s.at]++
+			if s.value.Kind == jsontree.Object && !s.explained {
+				objects[s.at]++
+			}
+			if s.residue != "" && !output.Open && !output.Values.Has(s.residue) {
+				output.Values = output.Values.With(s.residue)
+				computed := s.value.Kind == jsontree.Number && t.plan.into[s.at] != nil && s.residue != "0"
+				if s.residue == census.Text || computed || volatile[s.at] || len(output.Values) > mostValues {
+					output.Open, output.Values = true, nil
+				}
+			}
+			return true
+		})
+	}
+	for at, output := range outputs {
+		steps := normpath.Steps(at.Path)
+		_, isMember := steps[len(steps)-1].Key()
+		output.Always = isMember && counts[at] == objects[registry.Target{Event: at.Event, Path: normpath.Parent(at.Path)}]
+	}
+	return outputs
+}
+
+// Holds returns how completely the traces show one of an entry's flows.
+func Holds(traces []*Trace, entry *registry.Entry, flow registry.Flow) registry.Holds {
+	if flow.How != registry.Copied {
+		return registry.Some
+	}
+	weakest, shown := registry.Each, false
+	for _, t := range traces {
+		if len(t.sources.of(entry, flow)) > 0 {
+			if level, _ := t.holds(entry, flow); level.Weaker(weakest) {
+				weakest = level
+			}
+			shown = true
+		}
+	}
+	if !shown {
+		return registry.Some
+	}
+	return weakest
+}

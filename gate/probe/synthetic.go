@@ -1,0 +1,163 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/jsontree"
+	"github.com/driftgate/driftgate/normalizer"
+	"github.com/driftgate/driftgate/normpath"
+	"github.com/driftgate/driftgate/registry"
+)
+
+// A synthesis probes the known fields that no cassette has, by grafting each
+// into a captured frame of its kind, or into a frame built from the types.
+type synthesis struct {
+	subject *Subject
+	kids    map[framework.Key][]framework.Key
+	parents map[framework.Key]framework.Key
+	// hosts are the cassettes, shortest first, and witnesses the frames of each field.
+	hosts     []*host
+	witnesses map[framework.Key][]witness
+}
+
+// A witness is a frame of a cassette. For an unseen kind, it is the frame
+// before which a built one goes.
+type witness struct {
+	host  *host
+	frame int
+}
+
+// mostHosts is how many frames a field is tried in before it counts as having no effect.
+const mostHosts = 4
+
+func newSynthesis(subject *Subject, hosts []*host) *synthesis {
+	s := &synthesis{
+		subject: subject, hosts: slices.Clone(hosts), witnesses: map[framework.Key][]witness{},
+		kids: map[framework.Key][]framework.Key{}, parents: map[framework.Key]framework.Key{},
+	}
+	slices.SortStableFunc(s.hosts, func(a, b *host) int { return cmp.Compare(len(a.frames), len(b.frames)) })
+	for _, h := range s.hosts {
+		for _, site := range h.sites {
+			s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, site.frames[0]})
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(subject.Known), framework.Key.Compare) {
+		for parent := range key.Parents() {
+			if _, known := subject.Known[parent]; known || s.witnesses[parent] != nil {
+				s.kids[parent], s.parents[key] = append(s.kids[parent], key), parent
+				break
+			}
+		}
+	}
+	return s
+}
+
+// jobs returns one job for each subtree that no cassette has.
+func (s *synthesis) jobs(result *Result) []func(context.Context) error {
+	var jobs []func(context.Context) error
+	for _, key := range slices.SortedFunc(maps.Keys(s.subject.Known), framework.Key.Compare) {
+		if s.witnesses[key] == nil && len(s.hosts) > 0 && (key.Path == normpath.Root || s.witnesses[s.parents[key]] != nil) {
+			jobs = append(jobs, func(ctx context.Context) error { return s.probe(ctx, result, key, nil, false) })
+		}
+	}
+	return jobs
+}
+
+// probe probes a field and all inside it. Given are the flows that it has
+// because a container two or more levels up is copied whole: a normalizer that
+// passes on a container may read its members, but hardly theirs. inCopy says
+// that the field's own container is copied whole.
+func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key, given []registry.Flow, inCopy bool) error {
+	if !s.subject.wants(key) || strings.HasSuffix(key.Path, string(normpath.Subtree)) {
+		return nil
+	}
+	at := &site{key: key, tag: s.isTag(key)}
+	flows := given
+	for _, w := range s.witnessesFor(key) {
+		if slices.ContainsFunc(flows, s.subject.counts) {
+			break
+		}
+		var err error
+		if flows, err = s.try(ctx, at, w); err != nil {
+			return err
+		}
+	}
+	result.record(at, flows, true)
+	for _, kid := range s.kids[key] {
+		passed := inside(flows, key, kid)
+		isCopy := len(passed) > 0
+		if !inCopy || key.Path == normpath.Root {
+			passed = nil
+		}
+		if err := s.probe(ctx, result, kid, passed, isCopy); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *synthesis) isTag(key framework.Key) bool {
+	name, _ := lastStep(key).Key()
+	return s.subject.Shape.IsKind(key.Path) || slices.Contains(s.subject.Shape.Discriminators(), name)
+}
+
+func lastStep(key framework.Key) normpath.Step {
+	return normpath.Step(key.Path[len(normpath.Parent(key.Path)):])
+}
+
+// witnessesFor picks frames that have the field's nearest observed container,
+// from the shortest cassette to the longest.
+func (s *synthesis) witnessesFor(key framework.Key) []witness {
+	var all []witness
+	for ; all == nil && key.Path != ""; key = s.parents[key] {
+		all = s.witnesses[key]
+	}
+	if all == nil {
+		for _, h := range s.hosts {
+			all = append(all, witness{h, len(h.frames) - 1})
+		}
+	}
+	n := min(len(all), mostHosts)
+	picked := make([]witness, n)
+	for i := range picked {
+		picked[i] = all[i*(len(all)-1)/max(n-1, 1)]
+	}
+	return picked
+}
+
+// try grafts the field into a witness and probes it there.
+func (s *synthesis) try(ctx context.Context, at *site, w witness) ([]registry.Flow, error) {
+	var chain []framework.Key
+	for key := at.key; key.Path != ""; key = s.parents[key] {
+		chain = append(chain, key)
+	}
+	slices.Reverse(chain)
+
+	b := &bench{subject: s.subject, frames: slices.Clone(w.host.frames), input: slices.Clone(w.host.input), names: maps.Clone(w.host.names)}
+	b.names[sampleKey] = true
+	g := grafter{s, w.host}
+	var frame *jsontree.Value
+	if s.witnesses[chain[0]] != nil {
+		frame = b.frames[w.frame].Clone()
+	} else {
+		frame = g.frame(chain[0])
+		b.frames, b.input = slices.Insert(b.frames, w.frame, nil), slices.Insert(b.input, w.frame, "")
+	}
+	at.values, at.frames = []*jsontree.Value{g.graft(frame, chain)}, []int{w.frame}
+	b.frames[w.frame], b.input[w.frame] = frame, frame.String()
+
+	var err error
+	b.base, err = b.run(ctx, b.input)
+	if _, crashed := errors.AsType[*normalizer.CrashError](err); crashed {
+		return []registry.Flow{{How: registry.Steers, Event: Crash}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return b.probe(ctx, at, s.subject.Known[at.key])
+}
