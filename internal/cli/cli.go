@@ -24,6 +24,8 @@ var version string
 // commands lists the subcommands, in the order of the help.
 var commands = []func(*app) *cobra.Command{
 	normalizeCommand,
+	validateCommand,
+	reduceCommand,
 }
 
 // An app is one run of the program.

@@ -1,0 +1,278 @@
+package agjson
+
+import (
+	"container/list"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/jsontree"
+	"github.com/driftgate/driftgate/report"
+	"github.com/driftgate/driftgate/schemas"
+)
+
+// A Checker judges a stream as its producer must: schemas, invariants and usage
+// rules. The zero Checker is ready to use.
+//
+// One fault gives one finding. After a finding the Checker assumes what the
+// producer most likely meant, such as the opener that is missing, and goes on.
+// It keeps ids but no content, apart from shared state and the arguments of
+// calls that are still streaming.
+type Checker struct {
+	parser          jsontree.Parser
+	event           event
+	events, invokes int
+	findings        findings
+	// quiet is set while the event has a finding that explains any other.
+	quiet bool
+
+	seq sequence
+	invoke
+	store store
+	// pastTurns and pastMessages hold the ids of earlier invokes.
+	pastTurns, pastMessages map[string]pastID
+}
+
+// An invoke is what the Checker knows of the current invoke.
+type invoke struct {
+	turns    map[string]*turnState
+	open     list.List // of *turnState, in the order of their openers
+	messages map[string]*messageState
+	// blocks holds text, reasoning and tool-call blocks, which share one scope of ids.
+	blocks    map[string]*blockState
+	results   map[string]*resultState
+	artifacts map[string]bool // true once ended
+	// thread is that of the last top-level turn.
+	thread string
+	// snapshots counts the messages.snapshot events. Each ends all that was open.
+	snapshots int
+	// lost is how many events are known to be missing. Each explains one absence.
+	lost int
+	// unbracketed is the nested turn whose subagent.done must come next.
+	unbracketed *turnState
+	// truncated is the last top-level turn that a flush closed.
+	truncated *turnState
+	flushing  bool
+}
+
+type pastID struct {
+	thread string
+	paused bool
+}
+
+// A spot is where something was opened.
+type spot struct {
+	seq  float64
+	line int
+}
+
+// Push checks an event. It keeps no reference to it. The line appears in findings.
+func (c *Checker) Push(v *jsontree.Value, line int) {
+	e := &c.event
+	e.read(v, line)
+	c.events++
+	c.quiet = false
+	c.checkSeq(e)
+	readable := true
+	if !schemas.Producer.Accepts(v) {
+		c.findings.addSchema(e, schemas.Producer)
+		readable = schemas.Consumer.Accepts(v)
+		c.quiet = c.quiet || !readable
+	}
+	c.checkBracket(e)
+	c.checkFlush(e)
+	c.checkEvent(e, readable)
+	if e.usage != nil && !strings.HasPrefix(e.kind, "ext.") {
+		c.checkUsage(e.usage, "usage")
+	}
+}
+
+func (c *Checker) checkEvent(e *event, readable bool) {
+	switch e.kind {
+	case "text.delta", "text.end", "reasoning.delta", "reasoning.end", "reasoning.opaque", "reasoning.opaque.delta",
+		"tool.args.delta", "tool.args.assembled":
+		c.updateBlock(e)
+	case "text.start", "reasoning.start", "tool.start":
+		c.startBlock(e)
+	case "content.block":
+		if !e.transient() {
+			c.target(e)
+		}
+	case "tool.done":
+		c.landResult(e)
+	case "message.start":
+		c.startMessage(e)
+	case "message.end":
+		c.endMessage(e)
+	case "message.remove":
+		c.removeMessages(e)
+	case "message.metadata":
+		c.checkNamed(e)
+	case "turn.start", "subagent.start":
+		c.startTurn(e)
+	case "turn.done", "turn.error", "turn.abort":
+		c.closeTurn(e)
+	case "subagent.done":
+		c.endBracket(e)
+	case "prompt.blocked", "guardrail.result", "agent.capabilities", "source", "handoff", "display.required":
+		c.soleOwner(e)
+	case "hitl.ask", "step.start", "step.done":
+		c.owner(e)
+	case "artifact.start", "artifact.delta", "artifact.end":
+		c.checkArtifact(e)
+	case "messages.snapshot":
+		c.restore(e)
+		fallthrough
+	case "state.snapshot", "state.delta", "memory.write":
+		if !readable {
+			c.lost++
+		} else if err := c.store.fold(e); err != nil {
+			c.absent(patchFails, err)
+		}
+	default:
+		if !readable { // it may be any event, misspelled
+			c.lost++
+		}
+	}
+}
+
+// BeginFlush says that the rest of the invoke came from the normalizer's flush,
+// which a stream does not show. The Checker then holds it to all of INV-FLUSH.
+func (c *Checker) BeginFlush() { c.flushing = true }
+
+// Finish ends the stream and returns its findings, in the order of their lines.
+// It keeps twenty of each kind, and counts the rest on the last.
+func (c *Checker) Finish() []report.Finding {
+	c.endInvoke()
+	found := slices.Clone(c.findings.list)
+	slices.SortStableFunc(found, func(a, b report.Finding) int { return a.Line - b.Line })
+	return found
+}
+
+// endInvoke reports what was left open, and remembers the ids that were used.
+func (c *Checker) endInvoke() {
+	c.quiet = false
+	c.reportOpen()
+	for id, t := range c.turns {
+		if !t.assumed {
+			put(&c.pastTurns, id, pastID{t.thread, t.paused})
+		}
+	}
+	for id, m := range c.messages {
+		put(&c.pastMessages, id, pastID{thread: m.turn.thread})
+	}
+	c.invoke = invoke{}
+}
+
+// reportOpen gives a stream that was cut off one finding, for its outermost turn.
+func (c *Checker) reportOpen() {
+	var first *turnState
+	others := 0
+	for el := c.open.Front(); el != nil; el = el.Next() {
+		if t := el.Value.(*turnState); !t.assumed && first == nil {
+			first = t
+		} else if !t.assumed {
+			others++
+		}
+	}
+	if first != nil && !c.excused() {
+		more := ""
+		if others > 0 {
+			more = fmt.Sprintf(", as are %d more", others)
+		}
+		c.add(turnLeftOpen, first.line, quoted(first.id), figure(first.seq), more)
+	}
+	var unsealed []*messageState
+	for _, m := range c.messages {
+		if c.owesEnd(m) && m.turn.closed {
+			unsealed = append(unsealed, m)
+		}
+	}
+	slices.SortFunc(unsealed, func(a, b *messageState) int { return a.ordinal - b.ordinal })
+	for _, m := range unsealed {
+		if !c.excused() {
+			c.add(messageLeftOpen, m.line, quoted(m.id), figure(m.seq))
+		}
+	}
+}
+
+func (c *Checker) add(f *fault, line int, args ...any) {
+	c.findings.add(f.text, func() report.Finding {
+		message := fmt.Sprintf(f.text, args...)
+		if f.rule == report.Invariant {
+			message = f.name + ": " + message
+		}
+		return report.Finding{Rule: f.rule, Line: line, Message: message, Fix: f.fix}
+	})
+}
+
+// flag reports a fault of the current event, unless it has one already.
+func (c *Checker) flag(f *fault, args ...any) {
+	if !c.quiet {
+		c.quiet = true
+		c.add(f, c.event.line, append([]any{c.event.subject()}, args...)...)
+	}
+}
+
+// absent is flag for a fault that a lost event would explain.
+func (c *Checker) absent(f *fault, args ...any) {
+	if !c.quiet && c.excused() {
+		c.quiet = true
+	}
+	c.flag(f, args...)
+}
+
+func (c *Checker) excused() bool {
+	if c.lost == 0 {
+		return false
+	}
+	c.lost--
+	return true
+}
+
+// hasID reports whether the event names what it is about. If not, it counts as lost.
+func (c *Checker) hasID(id string) bool {
+	if id == "" {
+		c.flag(emptyID)
+		c.lost++
+	}
+	return id != ""
+}
+
+func (c *Checker) checkArtifact(e *event) {
+	id := e.Get("artifactId").Str()
+	ended, started := c.artifacts[id]
+	switch {
+	case e.kind == "artifact.start":
+		c.owner(e)
+	case !started:
+		c.absent(unknownArtifact, quoted(id))
+	case ended:
+		c.flag(artifactEnded, quoted(id))
+	}
+	put(&c.artifacts, id, e.kind == "artifact.end")
+}
+
+// restore takes a snapshot's word for what exists and what is closed.
+func (c *Checker) restore(e *event) {
+	c.snapshots++
+	for _, record := range e.Get("turns").Elems() {
+		t := c.assumeTurn(record.Get("turnId").Str())
+		if outcome := record.Get("outcome"); outcome != nil {
+			c.markClosed(t, outcome.Get("type").Str() == "paused")
+		} else if t.closed {
+			t.assumed = true
+			c.markOpen(t)
+		}
+	}
+	for _, record := range e.Get("messages").Elems() {
+		t := &turnState{assumed: true}
+		if id := record.Get("turnId"); id != nil {
+			t = c.assumeTurn(id.Str())
+		}
+		c.addMessage(record.Get("id").Str(), t).restored = true
+	}
+	for _, record := range e.Get("artifacts").Elems() {
+		put(&c.artifacts, record.Get("artifactId").Str(), false)
+	}
+}

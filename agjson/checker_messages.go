@@ -1,0 +1,164 @@
+package agjson
+
+import "strings"
+
+type messageState struct {
+	spot
+	status
+	id   string
+	turn *turnState
+	// ordinal orders the messages of an invoke.
+	ordinal  int
+	sealedAt float64
+	// assumed says that the message owes no message.end.
+	assumed bool
+	// faulty says that the message has a finding which explains its later events.
+	faulty bool
+	// adopted says that a tool.done made the message, and restored that a snapshot did.
+	adopted, restored bool
+	// snapshots is how many of them came before the message.
+	snapshots int
+}
+
+// addMessage records a message that owes no message.end.
+func (c *Checker) addMessage(id string, t *turnState) *messageState {
+	m := &messageState{
+		spot: spot{c.event.seq, c.event.line}, id: strings.Clone(id), turn: t,
+		ordinal: c.events, assumed: true, snapshots: c.snapshots,
+	}
+	put(&c.messages, id, m)
+	t.messages = append(t.messages, m)
+	return m
+}
+
+// live reports whether the fold holds the message as the stream made it.
+func (c *Checker) live(m *messageState) bool {
+	return m != nil && !m.removed && m.snapshots == c.snapshots
+}
+
+func (c *Checker) owesEnd(m *messageState) bool { return c.live(m) && !m.assumed && !m.sealed }
+
+// checkFresh requires a message id that no earlier invoke of the thread used.
+func (c *Checker) checkFresh(id string, t *turnState, f *fault) {
+	if past, ok := c.pastMessages[id]; ok && past.thread == t.thread && !t.faulty && c.messages[id] == nil {
+		c.flag(f, quoted(id))
+	}
+}
+
+func (c *Checker) startMessage(e *event) {
+	if !c.hasID(e.id) {
+		return
+	}
+	t := c.ownerOrLatest(e)
+	c.writable(t)
+	c.checkFresh(e.id, t, messageIDReused)
+	earlier, thread := c.messages[e.id], e.Get("threadId").Str()
+	switch {
+	case c.live(earlier) && earlier.sealed:
+		c.flag(messageReopened, quoted(e.id), figure(earlier.sealedAt))
+	case c.live(earlier) && (!earlier.restored && !earlier.faulty || earlier.turn != t):
+		c.flag(messageStartedTwice, quoted(e.id), figure(earlier.seq))
+		earlier.assumed = true
+	case thread != t.thread && !t.nested && !t.assumed && !t.faulty:
+		c.flag(otherThread, quoted(thread), quoted(t.thread))
+		t.faulty = true
+	case e.Get("noticeSource") != nil && e.Get("role").Str() != "notice":
+		c.flag(strayNoticeSource)
+	}
+	m := earlier
+	if !c.live(m) || m.turn != t {
+		m = c.addMessage(e.id, t)
+	}
+	m.sealed, m.assumed, m.restored, m.adopted = false, false, false, false
+	t.latest.push(e.candidate(), m)
+}
+
+func (c *Checker) endMessage(e *event) {
+	if !c.hasID(e.id) {
+		return
+	}
+	m := c.messages[e.id]
+	switch {
+	case m == nil:
+		c.absent(endWithoutStart, quoted(e.id))
+		// If the id is a slip, the message that was meant is not at fault too.
+		if last := c.open.Back(); last != nil {
+			if meant := last.Value.(*turnState).latest.current(0); meant != nil {
+				meant.assumed = true
+			}
+		}
+		return
+	case m.faulty:
+	case m.adopted:
+		c.flag(endWithoutStart, quoted(e.id))
+	case m.sealed:
+		c.flag(messageEndedTwice, quoted(e.id), figure(m.sealedAt))
+	}
+	m.sealed, m.sealedAt = true, e.seq
+}
+
+func (c *Checker) removeMessages(e *event) {
+	if m := c.messages[e.id]; m != nil && e.id != "*" {
+		m.removed = true
+	} else if t := c.turns[e.turnID]; t != nil && e.id == "*" {
+		for _, m := range t.messages {
+			m.removed = true
+		}
+		t.messages = nil
+	}
+}
+
+// accepts requires that the message can take a block event.
+func (c *Checker) accepts(m *messageState) {
+	if m.sealed && !m.faulty {
+		c.flag(messageSealed, quoted(m.id), figure(m.sealedAt))
+		m.faulty = true
+	}
+	c.writable(m.turn)
+}
+
+// target returns the message that a block-creating event attaches to.
+func (c *Checker) target(e *event) *messageState {
+	t := c.ownerOrLatest(e)
+	c.writable(t)
+	m, named := t.latest.current(e.candidate()), c.messages[e.messageID]
+	switch {
+	case e.messageID != "" && named == nil:
+		c.absent(messageNotStarted, quoted(e.messageID))
+		named = c.addMessage(e.messageID, t)
+		named.faulty = true
+		if !c.live(m) || m.sealed {
+			t.latest.push(e.candidate(), named)
+		}
+		return named
+	case named != nil && named.faulty:
+		return named
+	case !c.live(m):
+		if !t.faulty {
+			c.absent(noOpenMessage, quoted(t.id))
+		}
+		m = c.addMessage(e.messageID, t)
+		m.faulty = true
+		t.latest.push(e.candidate(), m)
+	case named != nil && named != m && !named.sealed && !t.faulty:
+		c.flag(otherMessage, quoted(named.id), quoted(m.id))
+		named.faulty = true
+		return named
+	case named != nil:
+		m = named
+	}
+	c.accepts(m)
+	return m
+}
+
+// checkNamed requires a message for a message-level merge to land on.
+func (c *Checker) checkNamed(e *event) {
+	t := c.ownerOrLatest(e)
+	if e.messageID == "" {
+		if m := t.latest.current(0); !t.faulty && (!c.live(m) || m.sealed) {
+			c.absent(noOpenMessage, quoted(t.id))
+		}
+	} else if _, past := c.pastMessages[e.messageID]; !past && c.messages[e.messageID] == nil {
+		c.absent(messageNotStarted, quoted(e.messageID))
+	}
+}

@@ -1,0 +1,197 @@
+package agjson
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/driftgate/driftgate/jsontree"
+)
+
+// A block is a block that later events can change.
+type block struct {
+	record  *node
+	message *message
+	// family is the first segment of the types of its events.
+	family string
+	// text is the string that deltas extend: the block's text, or its current part.
+	text *node
+	// parts holds the texts of a reasoning block by partIndex.
+	parts map[float64]*node
+	// opaque collects the deltas for the next reasoning.opaque.
+	opaque *node
+}
+
+func (r *Reducer) startBlock(e *event) error {
+	f := &r.messages
+	if earlier := f.started[e.blockID()]; earlier != nil && !earlier.removed {
+		return fmt.Errorf("INV-BLOCK: this invoke has already used the id %s", quoted(e.blockID()))
+	}
+	m, err := r.target(e)
+	if err != nil {
+		return err
+	}
+	b := &block{record: newObject(), message: m}
+	switch e.kind {
+	case "tool.start":
+		b.family = "tool"
+		b.record.set("type", newString("tool-call")).take(e.Value, "toolCallId", "name").set("input", &node{kind: jsontree.Object}).
+			take(e.Value, "serverName", "providerExecuted", "title", "toolMetadata", "itemId", "uiVisibility", "providerMetadata")
+	case "text.start":
+		b.family, b.text = "text", newString("")
+		b.record.set("type", newString("text")).set("text", b.text).take(e.Value, "phase", "providerMetadata", "_meta")
+	default:
+		b.family, b.text = "reasoning", newString("")
+		b.record.set("type", newString("reasoning")).set("text", b.text).take(e.Value, "phase", "itemId", "providerMetadata", "_meta")
+		f.selectPart(b, e)
+	}
+	m.record.push("content", b.record)
+	put(&f.blocks, e.blockID(), b)
+	put(&f.started, e.blockID(), m)
+	return nil
+}
+
+// updateBlock folds a delta or a finalizing event. One for a block that the fold
+// does not hold changes nothing: a snapshot may have taken the block's place.
+func (f *messageFold) updateBlock(e *event) error {
+	b := f.blocks[e.blockID()]
+	if b == nil || b.message.removed || b.family != e.family() {
+		return nil
+	}
+	if err := b.message.writable(); err != nil {
+		return err
+	}
+	switch e.kind {
+	case "reasoning.delta":
+		f.selectPart(b, e)
+		fallthrough
+	case "text.delta":
+		b.text.concat(e.Get("delta").Raw)
+	case "text.end":
+		b.record.take(e.Value, "phase", "citations")
+	case "reasoning.end":
+		b.record.take(e.Value, "phase", "provider")
+	case "reasoning.opaque.delta":
+		if b.opaque == nil {
+			b.opaque = newString("")
+		}
+		b.opaque.concat(e.Get("delta").Raw)
+		return nil
+	case "reasoning.opaque":
+		opaque := newObject().take(e.Value, "kind", "value", "provider")
+		if b.opaque != nil {
+			opaque.set("value", b.opaque)
+		}
+		b.record.set("opaque", opaque).take(e.Value, "itemId")
+		b.opaque = nil
+		return nil
+	case "tool.args.assembled":
+		b.record.take(e.Value, "input", "signature", "title", "toolMetadata")
+	default:
+		return nil
+	}
+	b.record.merge(e.Value, "providerMetadata")
+	return nil
+}
+
+// selectPart points the block's text at the part that the event names, if any.
+func (f *messageFold) selectPart(b *block, e *event) {
+	index, ok := e.Get("partIndex").Float()
+	if !ok {
+		return
+	}
+	if b.parts == nil {
+		b.parts, f.parted = map[float64]*node{0: b.text}, append(f.parted, b)
+	}
+	if b.parts[index] == nil {
+		b.parts[index] = newString("")
+	}
+	b.text = b.parts[index]
+}
+
+func (b *block) joinParts() {
+	text := newString("")
+	for _, index := range slices.Sorted(maps.Keys(b.parts)) {
+		text.concat(string(b.parts[index].text))
+	}
+	b.record.set("text", text)
+}
+
+// addBlock folds content.block.
+func (r *Reducer) addBlock(e *event) error {
+	if e.transient() {
+		return nil
+	}
+	m, err := r.target(e)
+	if err != nil {
+		return err
+	}
+	whole := e.Get("block")
+	if id := whole.Get("id"); id != nil && whole.Get("type").Str() == "data" {
+		content := m.record.get("content").open()
+		if at, ok := m.data[id.Str()]; ok {
+			content.kids[at] = copyOf(whole)
+			return nil
+		}
+		put(&m.data, id.Str(), len(content.kids))
+	}
+	m.record.push("content", copyOf(whole))
+	return nil
+}
+
+// payload lists the members of a result that each tool.done replaces together.
+var payload = []string{"content", "outcome", "isError", "structuredContent", "uiData", "sideData", "errorText", "errorCode", "pendingInput"}
+
+// landResult folds tool.done.
+func (r *Reducer) landResult(e *event) error {
+	f, more := &r.messages, e.Get("more").True()
+	if earlier := f.finished[e.callID]; earlier != nil && !earlier.removed && !more {
+		return fmt.Errorf("INV-BLOCK: call %s already has its final result", quoted(e.callID))
+	}
+	b := f.results[e.callID]
+	if b == nil || b.message.removed {
+		m, err := r.resultTarget(e)
+		if err != nil {
+			return err
+		}
+		b = &block{message: m, record: newObject().set("type", newString("tool-result")).take(e.Value, "toolCallId")}
+		m.record.push("content", b.record)
+	} else if t := b.message.turn; t != nil && t.closed {
+		return t.writable()
+	} else {
+		for _, key := range payload {
+			b.record.unset(key)
+		}
+		b.record.unset("preliminary")
+	}
+	b.record.take(e.Value, payload...).take(e.Value, "_meta", "toolMetadata", "dynamic").merge(e.Value, "providerMetadata")
+	if more {
+		b.record.set("preliminary", copyOf(e.Get("more")))
+		put(&f.results, e.callID, b)
+	} else {
+		delete(f.results, e.callID)
+		put(&f.finished, e.callID, b.message)
+	}
+	return nil
+}
+
+// resultTarget returns the message for a new result: the one that it adopts,
+// made if need be, or else the open one.
+func (r *Reducer) resultTarget(e *event) (*message, error) {
+	if e.Get("messageId") == nil {
+		return r.target(e)
+	}
+	if m := r.messages.byID[e.messageID]; m != nil {
+		return m, m.writable()
+	}
+	t := r.ownerOrLatest(e)
+	if t == nil || !t.hasThread {
+		return nil, fmt.Errorf("INV-OWNER: the turn of message %s was never opened", quoted(e.messageID))
+	}
+	if err := t.writable(); err != nil {
+		return nil, err
+	}
+	record := newObject().set("id", copyOf(e.Get("messageId"))).set("role", newString("tool")).set("content", newArray()).
+		set("turnId", newString(t.id)).set("threadId", newString(t.thread))
+	return r.messages.add(e.messageID, record, t), nil
+}

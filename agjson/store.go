@@ -1,0 +1,104 @@
+package agjson
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/driftgate/driftgate/jsontree"
+)
+
+// A store folds the shared state and the memory records. The Checker has one
+// too, since only folding shows whether a patch applies.
+type store struct {
+	state *node
+	// memory holds the records in order, each under its scope and key.
+	memory *node
+	// threadKeys are the keys in memory that a snapshot replaces.
+	threadKeys []string
+	patcher    patcher
+}
+
+// fold applies an event that concerns the store, and ignores any other.
+func (s *store) fold(e *event) error {
+	switch e.kind {
+	case "state.snapshot":
+		s.state = copyOf(e.Get("snapshot"))
+	case "state.delta":
+		return s.changeState(e.Get("patch"))
+	case "memory.write":
+		return s.write(e.Value)
+	case "messages.snapshot":
+		if records := e.Get("memory"); records != nil {
+			s.replaceThreadMemory(records.Kids)
+		}
+	}
+	return nil
+}
+
+func (s *store) changeState(patch *jsontree.Value) error {
+	switch patch.Kind {
+	case jsontree.Array:
+		if s.state == nil {
+			return errors.New("there is no state for the patch to change")
+		}
+		patched, err := s.patcher.apply(s.state, patch)
+		if err != nil {
+			return err
+		}
+		s.state = patched
+	case jsontree.Object:
+		if s.state == nil || s.state.kind != jsontree.Object {
+			s.state = newObject()
+		}
+		s.state.assign(patch)
+	}
+	return nil
+}
+
+func memoryKey(record *jsontree.Value) string {
+	return record.Get("scope").Str() + "/" + record.Get("key").Str()
+}
+
+func (s *store) records() *node {
+	if s.memory == nil {
+		s.memory = newObject()
+	}
+	return s.memory
+}
+
+func (s *store) put(source *jsontree.Value, record *node) {
+	key := memoryKey(source)
+	if s.records().get(key) == nil && strings.HasPrefix(key, "thread/") {
+		s.threadKeys = append(s.threadKeys, key)
+	}
+	s.memory.set(key, record)
+}
+
+func (s *store) write(e *jsontree.Value) error {
+	if e.Get("patch") == nil {
+		s.put(e, newObject().take(e, "scope", "key", "value", "reason", "durable", "turnId", "_meta"))
+		return nil
+	}
+	record := s.records().get(memoryKey(e))
+	if record == nil {
+		return errors.New("there is no memory record for the patch to change")
+	}
+	patched, err := s.patcher.apply(record.get("value"), e.Get("patch"))
+	if err != nil {
+		return err
+	}
+	record.set("value", patched).take(e, "reason", "durable", "turnId", "_meta")
+	return nil
+}
+
+func (s *store) replaceThreadMemory(records []jsontree.Value) {
+	for _, key := range s.threadKeys {
+		s.memory.unset(key)
+	}
+	s.threadKeys = nil
+	for i := range records {
+		if records[i].Get("scope").Str() == "thread" {
+			s.put(&records[i], copyOf(&records[i]))
+		}
+	}
+}
