@@ -28,6 +28,8 @@ type Report struct {
 	// Notes are sentences for the reader, such as which files were written.
 	Notes  []string `json:"notes,omitempty"`
 	Tables []Table  `json:"tables,omitempty"`
+	// Transcripts describe the inputs that were server-sent events.
+	Transcripts []Transcript `json:"transcripts,omitempty"`
 	// Fields are the result of census, surface list and probe, and back the
 	// field table of the HTML page.
 	Fields []Field `json:"fields,omitempty"`
@@ -68,6 +70,17 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Example is a captured value, set only on request.
 	Example string `json:"example,omitempty"`
+}
+
+// A Transcript says how a transcript of the Claude SDK's browser transport was read.
+type Transcript struct {
+	File string `json:"file"`
+	// Cursor is the sequence number to resume after, or 0.
+	Cursor uint64 `json:"cursor"`
+	// Drops counts the events that the SDK drops, by its names for the causes.
+	Drops map[string]int `json:"drops"`
+	// Skipped counts replayed events, and those before --from-sequence.
+	Skipped int `json:"skipped"`
 }
 
 // A Table is a result that is neither a finding nor a field, such as a scorecard.

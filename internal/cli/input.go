@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"github.com/spf13/cobra"
+
 	"github.com/driftgate/driftgate/internal/stream"
 )
 
@@ -10,4 +12,13 @@ func inputName(args []string) string {
 		return stream.Stdin
 	}
 	return args[0]
+}
+
+// frameFlags adds the flags of a command that reads frames, and returns the
+// options that they set.
+func frameFlags(cmd *cobra.Command) *stream.Options {
+	opts := new(stream.Options)
+	cmd.Flags().BoolVar(&opts.SSE, "sse", false, "the input is a transcript of the Claude SDK's browser transport (implied by .sse)")
+	cmd.Flags().Uint64Var(&opts.FromSequence, "from-sequence", 0, "start a transcript after sequence number `N`")
+	return opts
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 
@@ -11,10 +12,11 @@ import (
 	"github.com/driftgate/driftgate/internal/stream"
 	"github.com/driftgate/driftgate/normalizer"
 	"github.com/driftgate/driftgate/normalizer/claude"
+	"github.com/driftgate/driftgate/report"
 )
 
 func normalizeCommand(a *app) *cobra.Command {
-	job := normalizeJob{out: a.stdout}
+	job := normalizeJob{out: a.stdout, warnings: a.stderr}
 	cmd := &cobra.Command{
 		Use:   "normalize [FILE]",
 		Short: "Turn Claude Agent SDK frames into AgJSON events",
@@ -25,18 +27,27 @@ ext.anthropic.unparsed event, and the exit status stays 0.`,
 		Example: `  claude -p "hello" --output-format stream-json --verbose | driftgate normalize
   driftgate normalize session.ndjson --thread-id thread_42 | driftgate reduce`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			job.opts.ThreadID = cmp.Or(job.opts.ThreadID, os.Getenv(normalizer.ThreadIDEnv))
-			in, err := stream.Open(inputName(args), a.stdin, stream.Options{Blanks: job.batch, Wait: job.write})
-			if err != nil {
-				return err
-			}
-			defer in.Close()
-			return job.run(cmd.Context(), in)
-		},
+	}
+	input := frameFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		job.opts.ThreadID = cmp.Or(job.opts.ThreadID, os.Getenv(normalizer.ThreadIDEnv))
+		input.Wait = job.write
+		in, err := stream.Open(inputName(args), a.stdin, *input)
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		err = job.run(cmd.Context(), in)
+		var read report.Report
+		in.Describe(&read)
+		for _, note := range read.Notes {
+			fmt.Fprintln(a.stderr, note)
+		}
+		return err
 	}
 	cmd.Flags().StringVar(&job.opts.ThreadID, "thread-id", "", "the host's thread `ID` (default $"+normalizer.ThreadIDEnv+", else the session id)")
-	cmd.Flags().BoolVar(&job.batch, "batch", false, "serve many streams: an empty line ends one, in the input and in the output")
+	cmd.Flags().BoolVar(&input.Blanks, "batch", false, "serve many streams: an empty line ends one, in the input and in the output")
+	cmd.MarkFlagsMutuallyExclusive("batch", "sse")
 	return cmd
 }
 
@@ -44,12 +55,11 @@ ext.anthropic.unparsed event, and the exit status stays 0.`,
 // it waits for more. A file is thus written in large pieces, and a live pipe
 // frame by frame.
 type normalizeJob struct {
-	opts  claude.Options
-	batch bool
+	opts claude.Options
 
-	out    io.Writer
-	events []byte
-	err    error // of the first write that failed
+	out, warnings io.Writer
+	events        []byte
+	err           error // of the first write that failed
 }
 
 func (j *normalizeJob) write() {
@@ -71,6 +81,8 @@ func (j *normalizeJob) run(ctx context.Context, in *stream.Reader) error {
 		switch {
 		case rec.Value != nil:
 			j.events = n.AppendFrame(j.events, rec.Value)
+		case rec.Err != nil && in.IsTranscript(): // the browser SDK would not pass it on
+			fmt.Fprintf(j.warnings, "%s:%d: %v\n", in.Name(), rec.Line, rec.Err)
 		case rec.Err != nil:
 			j.events = n.AppendUnparsed(j.events, cmp.Or(rec.Text, rec.Err.Error()))
 		default:

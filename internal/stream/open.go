@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/driftgate/driftgate/internal/sse"
 )
 
 // Stdin is the file name that stands for standard input.
@@ -25,10 +27,18 @@ type Options struct {
 	Blanks bool
 	// Wait, if set, is called before each read that may block.
 	Wait func()
+	// SSE says that the input is a transcript of the Claude SDK's browser
+	// transport, as does a name that ends in .sse or .sse.gz.
+	SSE bool
+	// FromSequence starts a transcript after this sequence number.
+	FromSequence uint64
 }
 
 // Open reads the named file, or stdin if the name is "-". Close the Reader.
 func Open(name string, stdin io.Reader, opts Options) (*Reader, error) {
+	if opts.FromSequence != 0 && !isTranscript(name, opts) {
+		return nil, fmt.Errorf("%s: --from-sequence needs a transcript: a .sse file, or --sse", name)
+	}
 	if name == Stdin {
 		return NewReader(stdin, name, opts), nil
 	}
@@ -52,6 +62,9 @@ func NewReader(in io.Reader, name string, opts Options) *Reader {
 func FromText(text, name string, opts Options) *Reader {
 	r := &Reader{name: name, opts: opts, text: text, eof: true, line: 1, lineIsBlank: true}
 	r.parser.Events = opts.Events
+	if isTranscript(name, opts) {
+		r.transcript = &transcript{Transcript: sse.New(opts.FromSequence, &r.parser)}
+	}
 	return r
 }
 

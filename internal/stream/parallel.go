@@ -53,7 +53,7 @@ func (r *Reader) split(ctx context.Context, parts chan<- *Reader, visit func(Rec
 				return err
 			}
 		}
-		if r.array == outside && searched <= 0 {
+		if r.array == outside && searched <= 0 && r.transcript == nil {
 			if cut := lastCut(r.text); cut > 0 {
 				part := FromText("", r.name, r.opts)
 				part.line = r.line

@@ -59,6 +59,8 @@ type Reader struct {
 	lineIsBlank bool // nothing but space was consumed on this line
 	indent      int  // how much space that was
 	array       arrayState
+
+	transcript *transcript // nil unless the input is server-sent events
 }
 
 // All yields every Record, and ends with an error if Next does.
@@ -76,6 +78,9 @@ func (r *Reader) All() iter.Seq2[Record, error] {
 // Next returns the next Record, or io.EOF. Any other error means that the
 // input failed or passed a limit; malformed input is a Record.
 func (r *Reader) Next() (Record, error) {
+	if r.transcript != nil {
+		return r.nextOfTranscript()
+	}
 	for {
 		if r.text == "" {
 			if r.eof {
@@ -228,6 +233,8 @@ func (r *Reader) diagnose(rec *Record) error {
 		return errors.New("the line holds NUL bytes, as UTF-16 without a byte order mark does; save the file as UTF-8")
 	case isConflictMarker(rec.Text[bad.Offset:]):
 		return errors.New("a merge conflict marker; resolve the conflict")
+	case looksLikeTranscript(rec.Text):
+		return errors.New("the line is a server-sent event; name the file .sse or pass --sse")
 	case !strings.HasPrefix(rec.Text, "{"):
 		return errors.New("the line is not JSON")
 	}
