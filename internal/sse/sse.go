@@ -244,7 +244,7 @@ func (t *Transcript) ephemeral(payload *jsontree.Value) {
 }
 
 func (t *Transcript) item(frame *jsontree.Value) Item {
-	if frame.Raw == "" { // it was edited
+	if frame.Raw == "" || len(t.items) > 0 { // it was edited, or the parser has other work first
 		return Item{Text: frame.String(), Line: t.event.line}
 	}
 	return Item{Text: frame.Raw, Frame: frame, Line: t.event.line}
