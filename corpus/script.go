@@ -27,8 +27,9 @@ type Capture struct {
 	// MaxRetries is how often in a row the SDK may repeat a model call that
 	// failed with a retriable status.
 	MaxRetries int `json:"maxRetries,omitzero"`
-	// ExpectError says that the SDK must throw; the frames before that are
-	// kept. Without it, an SDK that throws fails the capture.
+	// ExpectError says that the run fails. The Claude and OpenAI SDKs must then
+	// throw, the others may, and the frames before that are kept. Without it, an
+	// SDK that throws fails the capture.
 	ExpectError bool `json:"expectError,omitzero"`
 	// ResumeFrom names the seed whose session this one continues (Claude).
 	ResumeFrom string `json:"resumeFrom,omitempty"`
@@ -37,6 +38,10 @@ type Capture struct {
 	IncludePartialMessages bool `json:"includePartialMessages,omitzero"`
 	// ThinkingDisplay is Claude's "summarized" or "omitted".
 	ThinkingDisplay string `json:"thinkingDisplay,omitempty"`
+	// WireToolInputs turns on the Claude feature flag that adds
+	// wire_tool_inputs to assistant frames. Anthropic's servers set that flag
+	// for real users, and a capture cannot reach them.
+	WireToolInputs bool `json:"wireToolInputs,omitzero"`
 	// FollowUps are more prompts in the same invoke (Claude). Each is sent when
 	// the turn before it has ended, and starts a turn of its own.
 	FollowUps []string `json:"followUps,omitempty"`
