@@ -46,6 +46,13 @@ type Profile struct {
 	Peers map[string]string `json:"peers,omitempty"`
 	// Root is the TypeScript type of a frame.
 	Root string `json:"root,omitempty"`
+	// Stop lists paths below which the declared types are not followed.
+	Stop []string `json:"stop,omitempty"`
+	// Entries lists other entry points of Package whose exports the lock records.
+	Entries []string `json:"entries,omitempty"`
+	// Sections gives, for each section of a sectioned sdk-surface.json, the
+	// TypeScript type whose string literals are its members.
+	Sections map[string]string `json:"sections,omitempty"`
 }
 
 //go:embed profiles.json

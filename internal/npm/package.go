@@ -1,12 +1,13 @@
 package npm
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/driftgate/driftgate/internal/jsonfile"
 )
 
 // A Package is an installed package.
@@ -14,6 +15,7 @@ type Package struct {
 	Dir                  string            `json:"-"` // absolute, with symbolic links followed
 	Name                 string            `json:"name"`
 	Version              string            `json:"version"`
+	Exports              any               `json:"exports"`
 	OptionalDependencies map[string]string `json:"optionalDependencies"`
 }
 
@@ -32,7 +34,7 @@ func ReadPackage(dir string) (*Package, error) {
 		return nil, err
 	}
 	pkg := &Package{Dir: dir}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), pkg); err != nil {
+	if err := json.Unmarshal(jsonfile.Text(data), pkg); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return pkg, nil

@@ -1,7 +1,6 @@
 package npm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/driftgate/driftgate/internal/proc"
 )
 
 // timeout leaves a slow line time for an SDK's 330 MB platform binary.
@@ -27,17 +28,16 @@ func run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	defer cancel()
 	// By default npm takes 70 s to give up on a registry that it cannot reach.
 	args = append(args, "--json", "--no-update-notifier", "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000")
-	cmd := exec.CommandContext(ctx, path, args...)
+	cmd := proc.Command(ctx, path, args...)
 	cmd.Dir = dir
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
+	stdout, err := cmd.Output()
+	if err != nil {
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("npm was stopped: %w", ctx.Err())
 		}
-		return nil, explain(stdout.Bytes(), cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		return nil, explain(stdout, cmp.Or(cmd.StderrTail(), err.Error()))
 	}
-	return stdout.Bytes(), nil
+	return stdout, nil
 }
 
 // explain turns npm's JSON error into a cause and a remedy.

@@ -1,0 +1,144 @@
+package surface
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/report"
+)
+
+// describe puts a delta into words.
+func (d *differ) describe(at site, found *delta) Change {
+	c := Change{Frame: at.frame, Path: strings.TrimPrefix(at.path, "."), Doc: found.doc, Peer: d.peer(found.from),
+		Gained: set(found.gained.atoms), Lost: set(found.lost.atoms)}
+	if at.variant != "" {
+		c.Variants = []string{at.variant}
+	}
+	noun := "field"
+	if strings.LastIndexAny(at.path, ".[") == 0 && at.path[0] == '.' {
+		noun = "export"
+	}
+	switch added, removed := found.gained.whole, found.lost.whole; {
+	case added != nil:
+		if added.optional {
+			noun = "optional " + noun
+		}
+		c.Rule, c.Message = report.NewField, fmt.Sprintf("new %s: %s%s", noun, spell(added.atoms), contents(added))
+	case removed != nil:
+		c.Rule, c.Message = report.LostField, fmt.Sprintf("the %s is no longer declared; it was %s%s", noun, spell(removed.atoms), contents(removed))
+	case len(c.Lost) == 0 && !slices.ContainsFunc(c.Gained, isTypeWord):
+		c.Rule, c.Message = report.NewValue, "new value "+strings.Join(c.Gained, ", ")+variantsWith(found.gained.arms)
+	default:
+		c.Rule, c.Message = report.ChangedType, changedType(c.Gained, c.Lost)+variantsWith(found.gained.arms)
+	}
+	return c
+}
+
+func isTypeWord(word string) bool { return word == wordOptional || slices.Contains(typeNames, word) }
+
+func changedType(gained, lost []string) string {
+	var parts []string
+	for _, side := range []struct {
+		words          []string
+		values, absent string
+	}{
+		{gained, "may now be ", "is now optional"},
+		{lost, "may no longer be ", "is now required"},
+	} {
+		values := slices.DeleteFunc(slices.Clone(side.words), func(word string) bool { return word == wordOptional })
+		if len(values) > 0 {
+			parts = append(parts, side.values+strings.Join(values, " | "))
+		}
+		if len(values) < len(side.words) {
+			parts = append(parts, side.absent)
+		}
+	}
+	return "the field " + strings.Join(parts, ", and ")
+}
+
+func spell(atoms []string) string {
+	words := make([]string, len(atoms))
+	for i, atom := range atoms {
+		words[i] = atomJSON(atom)
+	}
+	return strings.Join(words, " | ")
+}
+
+// maxNamed is how many members of a subtree a message names.
+const maxNamed = 12
+
+// contents names the first members below n, and counts all.
+func contents(n *node) string {
+	below := len(flatten(map[string]*node{"": n}, "")) - 1
+	for len(n.arms) == 0 && n.elem != nil {
+		n = n.elem
+	}
+	var names []string
+	for _, a := range n.arms {
+		names = append(names, a.names()...)
+	}
+	switch names = set(names); {
+	case below == 0:
+		return ""
+	case len(names) == 0:
+		return " of " + spell(n.atoms)
+	case len(names) > maxNamed:
+		names = append(names[:maxNamed], "…")
+	}
+	if below == len(names) {
+		return ", with " + strings.Join(names, ", ")
+	}
+	return fmt.Sprintf(", with %s (%d fields in all)", strings.Join(names, ", "), below)
+}
+
+func (a arm) names() []string {
+	var names []string
+	for step := range a {
+		names = append(names, string(step[1:]))
+	}
+	return names
+}
+
+// variantsWith names the members of new alternatives.
+func variantsWith(arms []arm) string {
+	var texts []string
+	for _, a := range arms {
+		key, value := a.named(roleCase)
+		if key == "" {
+			key, value = a.named(roleTag)
+		}
+		if names := slices.DeleteFunc(set(a.names()), func(name string) bool { return name == key }); len(names) > 0 {
+			texts = append(texts, fmt.Sprintf("%s has %s", quote(value), strings.Join(names, ", ")))
+		}
+	}
+	if len(texts) == 0 {
+		return ""
+	}
+	return " (the variant " + strings.Join(set(texts), "; ") + ")"
+}
+
+// peer describes where a change comes from, given the package that declares
+// the field. A field of the SDK may take its type from a peer, so if the SDK
+// itself did not move, the peers that did are to blame.
+func (d *differ) peer(from string) string {
+	names := []string{from}
+	if from == "" || from == d.after.Package || from == d.before.Package {
+		names = nil
+		for _, name := range sortedKeys(d.after.Peers) {
+			if d.after.Version != "" && d.after.Version == d.before.Version && d.after.Peers[name] != d.before.Peers[name] {
+				names = append(names, name)
+			}
+		}
+	}
+	for i, name := range names {
+		before, after := d.before.Peers[name], d.after.Peers[name]
+		if before != "" && after != "" && before != after {
+			names[i] = fmt.Sprintf("the peer %s (%s to %s)", name, before, after)
+		} else {
+			names[i] = fmt.Sprintf("the peer %s %s", name, cmp.Or(after, before))
+		}
+	}
+	return strings.Join(names, " or ")
+}
