@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,10 @@ func newFact[T any](label string, items []*T, name func(*T) string, l limits) fa
 		}
 	}
 	slices.Sort(names)
+	return sortedFact(label, names, l)
+}
+
+func sortedFact(label string, names []string, l limits) fact {
 	names, more := head(slices.Compact(names), l.names)
 	f := fact{Label: label, Names: l.texts(names)}
 	if more > 0 {
@@ -87,15 +92,18 @@ func sections(findings []Finding, l limits) []section {
 
 func newChange(same []*Finding, l limits) change {
 	first := same[0]
-	if i := slices.IndexFunc(same, func(f *Finding) bool { return f.File != "" }); i >= 0 {
-		first = same[i]
+	placed := slices.DeleteFunc(slices.Clone(same), func(f *Finding) bool { return f.File == "" })
+	slices.SortStableFunc(placed, func(a, b *Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	var places []string
+	for _, f := range placed {
+		first, places = placed[0], append(places, f.place())
 	}
 	frames := newFact("on", same, (*Finding).frameLabel, l)
 	seeds := newFact("seed", same, func(f *Finding) string { return f.Seed }, l)
 	if len(seeds.Names) > 1 {
 		seeds.Label = "seeds"
 	}
-	at := newFact("at", same, (*Finding).place, limits{names: min(l.names, 1+l.names/10), width: l.width})
+	at := sortedFact("at", places, limits{names: min(l.names, 1+l.names/10), width: l.width})
 	times := 0
 	for _, f := range same {
 		times += max(f.Count, 1)
@@ -130,7 +138,7 @@ func (f *Finding) frameLabel() string {
 }
 
 func (f *Finding) place() string {
-	if f.File == "" || f.Line == 0 {
+	if f.Line == 0 {
 		return f.File
 	}
 	return fmt.Sprint(f.File, ":", f.Line)
