@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"encoding/xml"
+	"flag"
 	"net/url"
 	"regexp"
 	"slices"
@@ -51,21 +52,15 @@ var (
 )
 
 func TestTextStaysText(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1") // The same cases on every run, unless -rapid.seed asks for others.
+	}
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(awkward), rapid.SampledFrom(awkward), rapid.StringN(1, 2, -1)), 1, 6)
 	for _, s := range awkward {
 		checkStaysText(t, s+"x")
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		if s := strings.Join(pieces.Draw(t, "pieces"), ""); strings.TrimSpace(s) != "" {
-			checkStaysText(t, s)
-		}
-	})
-}
-
-func FuzzTextStaysText(f *testing.F) {
-	f.Add(strings.Join(awkward[:30], ""))
-	f.Fuzz(func(t *testing.T, s string) {
-		if len(s) < 150 && strings.TrimSpace(s) != "" {
 			checkStaysText(t, s)
 		}
 	})

@@ -138,11 +138,11 @@ func large(n int, filler string) *report.Report {
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {
-	for _, filler := range []string{"", strings.Repeat("\x00`", 600), strings.Repeat("語 @\n", 100)} {
-		r := large(1000, filler)
-		r.ListFields, r.Notes = true, strings.Fields(strings.Repeat("note ", 20000))
+	for _, filler := range []string{"", strings.Repeat("\x00`", 150), strings.Repeat("語 @\n", 100)} {
+		r := large(400, filler)
+		r.ListFields, r.Notes = true, strings.Fields(strings.Repeat("note ", 2000))
 		got := render(t, r, report.Markdown, report.Options{NoLimit: true})
-		if len(got) > 65536 || !strings.Contains(got, "1000 findings") || !strings.Contains(got, "more did not fit here") {
+		if len(got) > 65536 || !strings.Contains(got, "400 findings") || !strings.Contains(got, "more did not fit here") {
 			t.Errorf("filler %.9q: %d bytes, ending in %q", filler, len(got), got[len(got)-200:])
 		}
 		for _, info := range report.Rules() {

@@ -29,6 +29,9 @@ func (a *app) reporting(cmd *cobra.Command, run func(cmd *cobra.Command, args []
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := outputs.spare(args); err != nil {
+			return err
+		}
 		result, err := run(cmd, args)
 		if result == nil {
 			result = new(report.Report)
@@ -107,6 +110,22 @@ func (o outputFlag) Set(value string) error {
 	var err error
 	o[file], err = report.ParseFormat(name)
 	return err
+}
+
+// spare refuses to write a report over a file that the command is to read.
+func (o outputFlag) spare(inputs []string) error {
+	for file := range o {
+		target, err := os.Stat(file)
+		if err != nil || target.IsDir() {
+			continue
+		}
+		for _, input := range inputs {
+			if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
+				return fmt.Errorf("--output would replace the input %s; name another file", input)
+			}
+		}
+	}
+	return nil
 }
 
 func (o outputFlag) write(result *report.Report, opts report.Options) error {
