@@ -1,0 +1,65 @@
+name: Nightly bump
+
+on:
+  schedule:
+    - cron: "17 4 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency: nightly-bump
+
+jobs:
+  # This job runs SDKs that nobody has reviewed yet, so it may write nothing.
+  bump:
+    strategy:
+      fail-fast: false
+      matrix:
+        framework: [claude, openai, adk, vercel]
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - id: bump
+        uses: ./
+        with:
+          args: bump ${{ matrix.framework }} latest
+          fail-on-findings: "false"
+      - if: ${{ !cancelled() && steps.bump.outputs.reports != '' }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: bump-${{ matrix.framework }}
+          path: ${{ steps.bump.outputs.reports }}
+
+  issue:
+    needs: bump
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      issues: write
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+          sparse-checkout: .ci
+      - uses: actions/download-artifact@v8
+        continue-on-error: true # A missing report counts as "could not check".
+        with:
+          pattern: bump-*
+          path: reports
+      - name: Update the issue
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          mkdir -p reports && cd reports
+          ../.ci/drift-issue.sh "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" claude openai adk vercel
