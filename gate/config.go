@@ -42,6 +42,14 @@ type Settings struct {
 	// TimeoutSeconds is the normalizer's time for one stream. Zero means the default.
 	TimeoutSeconds float64 `json:"timeoutSeconds,omitzero"`
 
+	// Installed is the folder whose node_modules has the SDK. If it is set, a
+	// check compares that SDK with the lock and the verified log.
+	Installed string `json:"installed,omitempty"`
+	// Manifest is the framework's sdk-surface.json. Claude's needs no naming.
+	Manifest string `json:"manifest,omitempty"`
+	// Compat is the Markdown file with the manifest's compatibility table.
+	Compat string `json:"compat,omitempty"`
+
 	// Profile's lists of paths add to those of the built-in profile, its peers
 	// replace them by name, and its other fields replace them whole.
 	framework.Profile
@@ -98,6 +106,7 @@ func (s Settings) over(base framework.Profile) (Settings, error) {
 	own.IDKeyed = slices.Concat(base.IDKeyed, own.IDKeyed)
 	own.Maps = slices.Concat(base.Maps, own.Maps)
 	own.UserData = slices.Concat(base.UserData, own.UserData)
+	own.Stop = slices.Concat(base.Stop, own.Stop)
 	// Encoding omits what is not set, and decoding merges the rest.
 	data, err := jsonfile.Encode(own)
 	if err == nil {

@@ -62,6 +62,9 @@ func Open(ctx context.Context, spec string, opts Options) (*Surface, error) {
 	return s, nil
 }
 
+// CanRead reports whether Read can do without npm and a network.
+func CanRead() bool { return tsc.Cached() }
+
 // Read runs the TypeScript compiler on a source. A type that does not resolve
 // is not an error: Surface.Unresolved reports it.
 func Read(ctx context.Context, source Source, opts Options) (*Surface, error) {

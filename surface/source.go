@@ -83,6 +83,18 @@ func Locate(ctx context.Context, spec string, profile framework.Profile, progres
 	return Source{pkg: pkg, entry: packageSpec.FindStringSubmatch(specs[0])[2]}, err
 }
 
+// Cached returns the profile's version of its package, if Locate has installed it before.
+func Cached(profile framework.Profile) (Source, bool) {
+	packages := map[string]string{profile.Package: profile.SDKVersion}
+	maps.Copy(packages, profile.Peers)
+	dir, ok := npm.Cached(npm.Request{Packages: packages})
+	if !ok {
+		return Source{}, false
+	}
+	pkg, err := npm.Find(dir, profile.Package)
+	return Source{pkg: pkg}, err == nil
+}
+
 // Installed returns the profile's package as Node would find it from dir. The
 // folder may also be the package itself.
 func Installed(dir string, profile framework.Profile) (Source, error) {

@@ -26,6 +26,7 @@ var commands = []func(*app) *cobra.Command{
 	normalizeCommand,
 	validateCommand,
 	reduceCommand,
+	surfaceCommand,
 }
 
 // An app is one run of the program.

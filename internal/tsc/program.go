@@ -28,6 +28,17 @@ const (
 	timeout   = 2 * time.Minute
 )
 
+var (
+	compiler  = "@typescript/typescript-" + npm.Platform()
+	toolchain = map[string]string{compiler: version, "@types/node": nodeTypes}
+)
+
+// Cached reports whether Open can do without npm and a network.
+func Cached() bool {
+	_, ok := npm.Cached(npm.Request{Packages: toolchain})
+	return ok
+}
+
 // ErrNoModule means that the module does not exist, has no types or exports nothing.
 var ErrNoModule = errors.New("found no type declarations that export anything")
 
@@ -56,11 +67,7 @@ type Program struct {
 
 // Open starts the compiler on a module. It writes no file outside the npm cache.
 func Open(ctx context.Context, args Params) (*Program, error) {
-	compiler := "@typescript/typescript-" + npm.Platform()
-	dir, err := npm.Install(ctx, npm.Request{
-		Packages: map[string]string{compiler: version, "@types/node": nodeTypes},
-		Progress: args.Progress,
-	})
+	dir, err := npm.Install(ctx, npm.Request{Packages: toolchain, Progress: args.Progress})
 	if err != nil {
 		return nil, fmt.Errorf("reading types needs the TypeScript compiler: %w", err)
 	}

@@ -1,0 +1,125 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/jsonfile"
+	"github.com/driftgate/driftgate/jsontree"
+	"github.com/driftgate/driftgate/registry"
+	"github.com/driftgate/driftgate/report"
+	"github.com/driftgate/driftgate/surface"
+)
+
+// LockOptions say what Lock does.
+type LockOptions struct {
+	Framework string
+	// Source is in any form that surface.Open takes. Empty means the installed
+	// SDK that the project names, or else the version that it records.
+	Source string
+	Write  bool
+	// Progress, if set, is told before anything is downloaded.
+	Progress io.Writer
+}
+
+// Lock reports how an SDK differs from the framework's lock. With Write it
+// replaces the lock instead, which need not exist or be readable, and gives a
+// framework that can have a manifest its first, with every member unreviewed.
+func (p *Project) Lock(ctx context.Context, opts LockOptions) (*report.Report, error) {
+	fw, err := p.Framework(opts.Framework)
+	if err != nil {
+		return nil, err
+	}
+	if p.Config.Version == 0 {
+		return nil, fmt.Errorf("there is no %s here; run `driftgate init` first", ConfigFile)
+	}
+	lock, lockErr := surface.LoadLock(p.FS, fw.Name)
+	if errors.Is(lockErr, fs.ErrNotExist) {
+		lockErr = fmt.Errorf("%s has no lock to compare with; add --write to make one", fw.Name)
+	}
+	if lockErr != nil && !opts.Write {
+		return nil, lockErr
+	}
+	source := cmp.Or(opts.Source, fw.SDKVersion)
+	if opts.Source == "" && fw.Installed != "" {
+		source = p.installedDir(fw)
+	} else if source == "" {
+		return nil, fmt.Errorf("%s has no sdkVersion in %s; name a source", fw.Name, ConfigFile)
+	}
+	fresh, err := surface.Open(ctx, source, surface.Options{Profile: fw.Profile, Docs: !opts.Write, Progress: opts.Progress})
+	if err != nil {
+		return nil, err
+	}
+	r := new(report.Report)
+	r.Check("declared fields", len(fresh.Fields()))
+	if !opts.Write {
+		r.Findings = surface.Findings(fw.Name, surface.Diff(lock, fresh))
+		return r, nil
+	}
+	files, err := p.Relocked(fw, fresh)
+	if err != nil {
+		return nil, err
+	}
+	if name := fw.manifestFile(); name != "" && !exists(p.FS, name) {
+		if files[name], err = surface.NewManifest(fresh, surface.Decision{Disposition: string(registry.Unreviewed)}); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.WriteWithTables(files); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		r.Notes = append(r.Notes, "Wrote "+p.Path(name)+".")
+	}
+	r.Findings = surface.Findings(fw.Name, fresh.Unresolved())
+	p.waive(r)
+	return r, nil
+}
+
+// Relocked returns the files that make s the framework's lock: the lock itself,
+// and the configuration with its version and those of the pinned peers.
+func (p *Project) Relocked(fw *Framework, s *surface.Surface) (map[string][]byte, error) {
+	files := map[string][]byte{surface.LockPath(fw.Name): s.Lock()}
+	if s.Version == "" {
+		return files, nil
+	}
+	peers := map[string]string{}
+	for name, pinned := range fw.Peers {
+		peers[name] = cmp.Or(s.Peers[name], pinned)
+	}
+	var err error
+	files[ConfigFile], err = p.Pinned(fw, s.Version, peers)
+	return files, err
+}
+
+// Pinned returns the configuration file with these versions of the framework's
+// SDK and peers. The rest of it keeps its order.
+func (p *Project) Pinned(fw *Framework, version string, peers map[string]string) ([]byte, error) {
+	data, err := fs.ReadFile(p.FS, ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	config, err := jsonfile.Tree(ConfigFile, data)
+	if err != nil {
+		return nil, err
+	}
+	config = config.Clone()
+	object := func(parent *jsontree.Value, key string) *jsontree.Value {
+		if parent.Get(key).Type() != jsontree.Object {
+			parent.Set(key, jsontree.Value{Kind: jsontree.Object})
+		}
+		return parent.Get(key)
+	}
+	settings := object(object(config, "frameworks"), fw.Name)
+	settings.Set("sdkVersion", jsontree.NewString(version))
+	for _, name := range slices.Sorted(maps.Keys(peers)) {
+		object(settings, "peers").Set(name, jsontree.NewString(peers[name]))
+	}
+	return config.Indented(), nil
+}
