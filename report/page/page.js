@@ -22,15 +22,18 @@
  */
 /** @typedef {{frame?: string, disposition?: string, evidence?: string, seed?: string}} Filter */
 
-const NONE = "no entry";
-const DISPOSITIONS = ["handled", "carried", "router-plane", "not-applicable", "silently-dropped", "unreviewed", NONE];
+const NO_ENTRY = "no entry";
+const UNSEEN = "not seen yet";
+const DISPOSITIONS = ["handled", "carried", "router-plane", "not-applicable", "silently-dropped", "unreviewed", NO_ENTRY, UNSEEN];
 const SOLE = "witnessed by one seed";
 const MAX_MATRIX_COLUMNS = 100;
 
 /** @param {Field} f */
 const frameOf = (f) => f.frame || "(no kind)";
 /** @param {Field} f */
-const dispositionOf = (f) => f.disposition ?? NONE;
+const dispositionOf = (f) => f.disposition ?? (isObserved(f) ? NO_ENTRY : UNSEEN);
+/** @param {Field} f */
+const isUnseen = (f) => dispositionOf(f) === UNSEEN;
 /** @param {Field} f */
 const seedsOf = (f) => f.seeds ?? [];
 /** @param {Field} f */
@@ -116,7 +119,7 @@ function paginate(parent, more, items, pageSize, draw) {
  * Makes a button that lists the fields which match filter.
  * @param {Filter} filter
  * @param {Record<string, string>} attributes
- * @param {string} text
+ * @param {Node | string} text
  */
 function link(filter, attributes, text) {
   const button = h("button", attributes, text);
@@ -139,7 +142,10 @@ function drawBars() {
     link({ disposition }, { class: "disposition", "data-disposition": disposition }, `${disposition} ${length}`),
   );
   byId("legend").replaceChildren(...entries);
-  const frames = group(current, (f) => [frameOf(f)]);
+  // An SDK declares far more than any run shows, which would flatten the rest.
+  const drawn = current.every(isUnseen) ? current : current.filter((f) => !isUnseen(f));
+  byId("unseen").hidden = drawn.length === current.length;
+  const frames = group(drawn, (f) => [frameOf(f)]);
   const largest = frames[0]?.[1].length ?? 1;
   paginate(byId("bars"), byId("more-bars"), frames, 20, ([frame, fields]) => {
     const segments = byDisposition(fields).map(([disposition, { length }]) => {
@@ -149,7 +155,7 @@ function drawBars() {
       return segment;
     });
     const track = h("div", { class: "track" }, ...segments, h("span", { class: "quiet" }, String(fields.length)));
-    return h("div", { class: "bar" }, link({ frame }, { title: frame }, frame), track);
+    return h("div", { class: "bar" }, link({ frame }, { title: frame }, h("bdi", {}, frame)), track);
   });
 }
 
@@ -167,12 +173,18 @@ function folded(items, noun, short) {
   return h("details", { class: "quiet" }, h("summary", {}, plural(items.length, noun)), items.join(", "));
 }
 
+/**
+ * Sets a path as code that wraps between its steps.
+ * @param {string} text
+ */
+const pathCode = (text) => h("code", {}, ...text.split(/(?=[./])/).flatMap((step) => [step, h("wbr", {})]));
+
 /** @param {Field} f */
 function drawRow(f) {
   const disposition = dispositionOf(f);
   const cells = [
-    [h("code", {}, f.path), aside(f.variant && `on ${f.variant}`), aside(f.example && `e.g. ${f.example}`)],
-    [h("code", {}, frameOf(f))],
+    [pathCode(f.path), aside(f.variant && `on ${f.variant}`), aside(f.example && `e.g. ${f.example}`)],
+    [pathCode(frameOf(f))],
     [f.types.join(" | ") + (f.optional ? " (optional)" : ""), folded(f.values ?? [], "value", 2)],
     [f.declared ? "yes" : aside("no")],
     [isObserved(f) ? (f.count ? plural(f.count, "time") : "yes") : aside("no"), folded(seedsOf(f), "seed", 1)],
@@ -180,7 +192,7 @@ function drawRow(f) {
       h("span", { class: "disposition", "data-disposition": disposition }, disposition),
       aside(f.effect && `probed: ${f.effect}${f.synthetic ? " (synthetic)" : ""}`),
     ],
-    [...(f.flows ?? []).map((flow) => h("code", {}, flow)), f.reason && h("span", {}, f.reason)],
+    [...(f.flows ?? []).map(pathCode), f.reason && h("span", {}, f.reason)],
   ];
   return h("tr", {}, ...cells.map((children) => h("td", {}, ...children)));
 }
@@ -222,7 +234,7 @@ function drawCell(filter, n, total, title) {
 function drawMatrix() {
   const seeds = group(current, seedsOf).sort((a, b) => (a[0] < b[0] ? -1 : 1));
   const frames = group(current.filter((f) => seedsOf(f).length > 0), (f) => [frameOf(f)]).slice(0, MAX_MATRIX_COLUMNS);
-  const columns = frames.map(([frame]) => h("th", { scope: "col" }, link({ frame }, { title: frame }, frame)));
+  const columns = frames.map(([frame]) => h("th", { scope: "col" }, link({ frame }, { title: frame }, h("bdi", {}, frame))));
   const soleColumn = h("th", { scope: "col" }, link({ evidence: SOLE }, {}, "only in this seed"));
   const body = h("tbody", {});
   byId("witnesses").hidden = seeds.length === 0;
@@ -253,7 +265,13 @@ function showFramework(index) {
   drawMatrix();
 }
 
-const frameworks = group(JSON.parse(byId("data").textContent ?? "[]"), (f) => [f.framework ?? ""]);
+/** @type {Field[]} */
+const all = JSON.parse(byId("data").textContent ?? "[]");
+all.sort((a, b) => Number(isUnseen(a)) - Number(isUnseen(b)));
+/** @param {Field[]} fields */
+const flowing = (fields) => fields.filter((f) => f.flows?.length).length;
+// The framework that has a normalizer has the most to show, so it comes first.
+const frameworks = group(all, (f) => [f.framework ?? ""]).sort((a, b) => flowing(b[1]) - flowing(a[1]));
 /** @type {Field[]} The fields of the framework that is shown. */
 let current = [];
 const tabs = frameworks.map(([name], index) => {
