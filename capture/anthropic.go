@@ -54,17 +54,14 @@ func anthropicMessage(r *reply) {
 		"input_transformations":[],"diagnostics":null,"context_management":null}`,
 		r.request.Get("model"), "msg_011"+r.mint.at("message").text(base62, 21), prompt, cache, (u.Output+15)/16))
 
-	var lastResult chan struct{}
+	var lastResult <-chan struct{}
 	for i, block := range r.step.Blocks {
 		earlier := lastResult
 		between := func() {
 			r.pause(block)()
 			if block.PauseForResult {
 				r.flush()
-				select {
-				case <-earlier:
-				case <-r.http.Context().Done():
-				}
+				r.wait(earlier)
 			}
 		}
 		if id := anthropicBlock(r, i, block, between); id != "" {

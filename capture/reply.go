@@ -135,4 +135,11 @@ func (r *reply) pause(block corpus.Block) func() {
 	}
 }
 
+func (r *reply) wait(done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-r.http.Context().Done():
+	}
+}
+
 func (r *reply) block(index int) mint { return r.mint.at("block", strconv.Itoa(index)) }

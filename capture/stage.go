@@ -43,7 +43,7 @@ type stage struct {
 	mu      sync.Mutex
 	threads []*thread                // the main agent's first
 	owed    []owedResult             // calls that the model has made and no tool has answered
-	awaited map[string]chan struct{} // by call id; closed when a frame shows the result
+	awaited map[string]chan struct{} // by call id, or turnEnd; closed when a frame shows that result
 }
 
 // A thread is the conversation of one agent.
@@ -52,7 +52,12 @@ type thread struct {
 	steps          []corpus.Step
 	next           int
 	system, prompt string // what tells a subagent's requests from the others
+	// start holds a background subagent back until the turn that started it has
+	// ended. Otherwise the order of their frames would be a race.
+	start <-chan struct{}
 }
+
+func (t *thread) stepKey(index int) string { return fmt.Sprintf("%s[%d]", t.key, index) }
 
 type owedResult struct {
 	key  string
@@ -126,16 +131,20 @@ func (s *stage) serveModel(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, err)
 		return
 	}
-	key, step, index, err := s.nextStep(body)
+	t, index, err := s.nextStep(body)
 	if err != nil {
 		s.refuse(w, err)
 		return
 	}
+	step := t.steps[index]
 	out := &reply{
-		stage: s, w: w, http: r, request: body, step: step, mint: s.mint.at(key),
+		stage: s, w: w, http: r, request: body, step: step, mint: s.mint.at(t.stepKey(index)),
 		at: s.mint.start().Add(time.Duration(index) * 7 * time.Second),
 	}
 	w.Header().Set("Date", out.at.Format(http.TimeFormat))
+	if t.start != nil {
+		out.wait(t.start)
+	}
 	sleep(r.Context(), step.PauseMs)
 	if step.Error != nil {
 		s.api.failure(out)
@@ -145,42 +154,44 @@ func (s *stage) serveModel(w http.ResponseWriter, r *http.Request) {
 	out.flush()
 }
 
-// nextStep takes the step that answers a request, and gives its place in the
-// scenario and in its thread.
-func (s *stage) nextStep(body *jsontree.Value) (key string, step corpus.Step, index int, err error) {
+// nextStep takes the step that answers a request.
+func (s *stage) nextStep(body *jsontree.Value) (t *thread, index int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := s.threads[0]
+	t = s.threads[0]
+	messages := body.Get("messages").Elems()
 	for _, sub := range s.threads[1:] {
-		first := body.Get("messages").Elems()
-		if sub.next < len(sub.steps) && len(first) > 0 && mentions(&first[0], sub.prompt) && mentions(body.Get("system"), sub.system) {
+		if sub.next < len(sub.steps) && len(messages) > 0 && mentions(&messages[0], sub.prompt) && mentions(body.Get("system"), sub.system) {
 			t = sub
 			break
 		}
 	}
-	if t.next == len(t.steps) {
-		return "", step, 0, fmt.Errorf("the SDK called the model once more than the %d step(s) of %s", len(t.steps), t.key)
+	if index = t.next; index == len(t.steps) {
+		return nil, 0, fmt.Errorf("the SDK called the model once more than the %d step(s) of %s", len(t.steps), t.key)
 	}
-	index, step, key = t.next, t.steps[t.next], fmt.Sprintf("%s[%d]", t.key, t.next)
 	t.next++
-	for i, requirement := range step.Requires {
+	for i, requirement := range t.steps[index].Requires {
 		if err := s.meets(body, requirement); err != nil {
-			return "", step, 0, fmt.Errorf("%s.requires[%d]: %w", key, i, err)
+			return nil, 0, fmt.Errorf("%s.requires[%d]: %w", t.stepKey(index), i, err)
 		}
 	}
-	for i, block := range step.Blocks {
+	for i, block := range t.steps[index].Blocks {
 		if block.Call != nil {
-			s.expect(fmt.Sprintf("%s.blocks[%d].call", key, i), *block.Call)
+			s.expect(fmt.Sprintf("%s.blocks[%d].call", t.stepKey(index), i), *block.Call)
 		}
 	}
-	return key, step, index, nil
+	return t, index, nil
 }
 
 // expect readies the stage for what follows from a call.
 func (s *stage) expect(key string, call corpus.Call) {
 	if args, ok := call.Agent(); ok {
-		system := s.scenario.ClaudeSubagents[args.Type].Prompt
-		s.threads = append(s.threads, &thread{key: key + ".steps", steps: call.Steps, system: system, prompt: args.Prompt})
+		agent := s.scenario.ClaudeSubagents[args.Type]
+		t := &thread{key: key + ".steps", steps: call.Steps, system: agent.Prompt, prompt: args.Prompt}
+		if args.Background || agent.Background {
+			t.start = s.await(turnEnd)
+		}
+		s.threads = append(s.threads, t)
 	} else if call.Result != nil {
 		s.owed = append(s.owed, owedResult{key, call})
 	}
@@ -216,26 +227,39 @@ func mentions(v *jsontree.Value, text string) bool {
 		slices.ContainsFunc(v.Kids, func(kid jsontree.Value) bool { return mentions(&kid, text) }))
 }
 
+// turnEnd stands for the result of the current turn among the ids of calls.
+const turnEnd = "turn"
+
 // result returns a channel that is closed once the SDK has yielded the result
-// of the call with this id. It must first be asked for before the call is sent.
-func (s *stage) result(id string) chan struct{} {
+// of the call with this id. Ask for it before the call is sent.
+func (s *stage) result(id string) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.await(id)
+}
+
+func (s *stage) await(id string) <-chan struct{} {
 	if s.awaited[id] == nil {
 		s.awaited[id] = make(chan struct{})
 	}
 	return s.awaited[id]
 }
 
+// sawFrame wakes the replies that wait for this frame of Claude's.
 func (s *stage) sawFrame(frame *jsontree.Value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, block := range frame.Get("message", "content").Elems() {
-		id := block.Get("tool_use_id").Str()
+	wake := func(id string) {
 		if seen := s.awaited[id]; seen != nil {
 			close(seen)
 			delete(s.awaited, id)
 		}
+	}
+	for _, block := range frame.Get("message", "content").Elems() {
+		wake(block.Get("tool_use_id").Str())
+	}
+	if frame.Get("type").Str() == "result" {
+		wake(turnEnd)
 	}
 }
 
@@ -246,7 +270,7 @@ func (s *stage) leftovers() error {
 	var errs []error
 	for _, t := range s.threads {
 		if t.next < len(t.steps) {
-			errs = append(errs, fmt.Errorf("%s[%d] was not used: the SDK stopped calling the model", t.key, t.next))
+			errs = append(errs, fmt.Errorf("%s was not used: the SDK stopped calling the model", t.stepKey(t.next)))
 		}
 	}
 	for _, owed := range s.owed {

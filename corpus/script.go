@@ -103,8 +103,9 @@ type Subagent struct {
 	Tools       []string `json:"tools,omitempty"`
 	Model       string   `json:"model,omitempty"`
 	MaxTurns    int      `json:"maxTurns,omitzero"`
-	// Background makes a call to the agent return at once. When the agent
-	// finishes, the SDK starts one more turn to tell the model.
+	// Background makes a call to the agent return at once. Its steps are played
+	// when the calling turn has ended, and the SDK then starts one more turn to
+	// tell the model.
 	Background bool `json:"background,omitzero"`
 }
 
