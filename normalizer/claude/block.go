@@ -43,8 +43,8 @@ type block struct {
 	interim   bool
 	citations []*jsontree.Value
 
-	// input is the JSON of a call's input, and wireInput that of the model's
-	// own version if it differs. stopped is set while a call waits for them.
+	// input is the JSON of a complete call's input, and wireInput that of the
+	// model's version if it differs. stopped is set while a call waits for them.
 	input, wireInput string
 	stopped          bool
 
@@ -167,71 +167,4 @@ func (n *Normalizer) otherBlock(m *message, b *block, native *jsontree.Value) {
 	default:
 		n.inMessage("content.block", m).object("block").providerRaw(native).close().end()
 	}
-}
-
-// A call is a tool call of an open turn.
-type call struct {
-	id      string // the native id, unless that was used before
-	turn    *turn
-	spawner bool // it is the tool that runs subagents
-	done    bool
-	message *message // the one that made it
-	block   *block   // if it was streamed
-}
-
-// newCall records a call of t.
-func (n *Normalizer) newCall(nativeID string, t *turn) *call {
-	c := &call{id: n.callIDs.claim(nativeID), turn: t}
-	if nativeID == c.id {
-		nativeID = c.id
-	} else {
-		nativeID = strings.Clone(nativeID)
-	}
-	n.calls[nativeID], t.calls = c, append(t.calls, nativeID)
-	return c
-}
-
-// awaits reports whether t has made a call that has no result yet.
-func (n *Normalizer) awaits(nativeID string, t *turn) bool {
-	c := n.calls[nativeID]
-	return c != nil && c.turn == t && !c.done
-}
-
-func (n *Normalizer) startCall(m *message, b *block, native *jsontree.Value) *call {
-	c, name := n.newCall(native.Get("id").Str(), m.turn), native.Get("name")
-	b.id, c.message, c.spawner = c.id, m, name.Raw == `"Agent"` || name.Raw == `"Task"`
-	n.inMessage("tool.start", m).text("toolCallId", c.id).str("name", name).integer("index", b.index)
-	n.str("serverName", native.Get("server_name"))
-	if native.Get("type").Str() != "tool_use" {
-		n.boolean("providerExecuted", true)
-	} else if caller := native.Get("caller"); present(caller) {
-		n.boolean("providerExecuted", caller.Get("type").Str() != "direct")
-	}
-	n.end()
-	return c
-}
-
-func (n *Normalizer) assemble(m *message, b *block) {
-	if b.input == "" && !b.parseArguments() {
-		b.input = "{}"
-		n.inMessage("error", m).text("code", "malformed_tool_input")
-		n.text("message", "the streamed input of call "+b.id+" is not JSON").end()
-	}
-	n.event("tool.args.assembled").text("toolCallId", b.id).saved("input", b.input)
-	mark := n.mark()
-	n.object("providerMetadata").saved("wireInput", b.wireInput).closeIfUsed(mark)
-	n.end()
-}
-
-// parseArguments sets a call's input from its deltas, if they are JSON.
-func (b *block) parseArguments() bool {
-	text := (&jsontree.Value{Kind: jsontree.String, Raw: `"` + string(b.text) + `"`}).Str()
-	if strings.TrimSpace(text) == "" {
-		text = "{}"
-	}
-	input, err := jsontree.Parse(text)
-	if err == nil {
-		b.input = input.String()
-	}
-	return err == nil
 }

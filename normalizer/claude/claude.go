@@ -36,6 +36,7 @@ type Normalizer struct {
 
 	session string           // the last session_id seen
 	top     *turn            // the open top-level turn
+	rooted  bool             // there has been one
 	runs    map[string]*turn // open subagent runs, by the id of the call that spawned them
 	open    messageList
 	calls   map[string]*call // the calls of open turns, by native id

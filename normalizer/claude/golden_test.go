@@ -6,7 +6,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/testenv"
 	"github.com/driftgate/driftgate/jsontree"
-	"github.com/driftgate/driftgate/normalizer/claude"
 )
 
 // The reference normalizer's goldens for live models are an outside test: no
@@ -19,7 +18,7 @@ func TestReferenceGoldens(t *testing.T) {
 	for _, cassette := range cassettes {
 		dir := filepath.Dir(cassette)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			got := normalize(t, claude.Options{}, read(t, cassette)...)
+			got, _, _ := check(t, read(t, cassette)...)
 			want := read(t, filepath.Join(dir, "claude.agjson.json"))
 			for i := range min(len(got), len(want)) {
 				if !jsontree.Equal(got[i], parse(t, want[i])) {

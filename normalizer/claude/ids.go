@@ -13,7 +13,7 @@ import (
 // idWindow is the least number of ids that a recentIDs remembers. The API's ids
 // never repeat, so the window only has to span continued messages, redelivered
 // frames and scripted captures that were joined.
-const idWindow = 1 << 15
+const idWindow = 1 << 14
 
 var idSeed = maphash.MakeSeed()
 

@@ -66,7 +66,7 @@ func (n *Normalizer) advance(m *message, kind string, event *jsontree.Value) boo
 	case kind == "content_block_start":
 		return b == nil && n.startBlock(m, index, event.Get("content_block"))
 	case kind == "content_block_delta":
-		return b != nil && n.addDelta(m, b, event.Get("delta"))
+		return b != nil && !b.ended && n.addDelta(m, b, event.Get("delta"))
 	case kind == "content_block_stop" && b != nil:
 		n.stopBlock(m, index, b)
 	default:
@@ -144,12 +144,16 @@ func (b *block) addCompaction(delta *jsontree.Value) {
 }
 
 func (n *Normalizer) stopBlock(m *message, index int64, b *block) {
-	if b.kind == callBlock && b.input == "" && !b.parseArguments() {
-		b.stopped = true // the complete frame may still bring the input
-		return
+	if b.kind == callBlock && b.input == "" {
+		if _, err := jsontree.Parse(cmp.Or(b.arguments(), "{}")); err != nil {
+			b.stopped = true // the complete frame may still bring the input
+			return
+		}
 	}
 	delete(m.partials, index)
-	n.finishBlock(m, b)
+	if !b.ended {
+		n.finishBlock(m, b)
+	}
 }
 
 // openBlocks returns the streamed blocks that have not ended, in order.
@@ -205,7 +209,7 @@ func (m *message) openBlockOf(kind string) *block {
 }
 
 // echo takes from a complete block what its stream events did not tell, if the
-// block is still open: its phase, the input that the tool will get, and text
+// block is still open: its phase, and the text or input
 // whose deltas were lost on the way.
 func (n *Normalizer) echo(m *message, b *block, whole wholeBlock) {
 	switch {

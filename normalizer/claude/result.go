@@ -162,11 +162,9 @@ func (n *Normalizer) landDenials(t *turn, denials []jsontree.Value) {
 			n.deniedCall(carrier, n.newCall(id, t), native)
 		}
 		c, notice := n.calls[id], n.denials[id]
-		c.done = true
+		n.settle(c)
 		n.event("tool.done").text("turnId", t.id).text("toolCallId", c.id).text("outcome", "denied")
-		mark := n.resultContent(notice.message).mark()
-		n.object("_meta").saved(denialKey, notice.record).closeIfUsed(mark)
-		n.end()
+		n.resultContent(notice.message).record("_meta", denialKey, notice.record).end()
 	}
 	if carrier != "" {
 		n.event("message.end").text("id", carrier).end()

@@ -43,7 +43,11 @@ func (n *Normalizer) turnOf(frame *jsontree.Value, messageID string) *turn {
 	if spawn == "" {
 		return n.topTurn(frame, messageID, messageID != "")
 	}
+	if !n.rooted { // the stream starts inside a run, which takes its thread from a top-level turn
+		n.topTurn(frame, frameID(frame)+":parent", false)
+	}
 	if n.runs[spawn] == nil {
+		n.ids.claim("turn_" + spawn) // the label of its parent
 		run := n.newTurn(frame, messageID)
 		run.spawn = strings.Clone(spawn)
 		n.runs[run.spawn] = run
@@ -55,7 +59,7 @@ func (n *Normalizer) turnOf(frame *jsontree.Value, messageID string) *turn {
 // topTurn returns the top-level turn, which it opens if need be.
 func (n *Normalizer) topTurn(frame *jsontree.Value, messageID string, mayTrigger bool) *turn {
 	if n.top == nil {
-		n.top = n.newTurn(frame, messageID)
+		n.top, n.rooted = n.newTurn(frame, messageID), true
 		n.event("turn.start").text("turnId", n.top.id).text("threadId", n.top.thread)
 		if sent := frame.Get("user_message_uuid"); mayTrigger && sent.Str() != "" {
 			n.object("trigger").text("kind", "user").str("ref", sent).close()
@@ -80,11 +84,11 @@ func (n *Normalizer) terminal(kind string, t *turn) *writer {
 	n.seal(t.message)
 	if t.stopDetails != "" && kind != "turn.done" { // only turn.done has messageMetadata
 		n.event("message.metadata").text("messageId", t.stopMessage).text("turnId", t.id)
-		n.object("metadata").saved("stop_details", t.stopDetails).close().end()
+		n.record("metadata", "stop_details", t.stopDetails).end()
 	}
 	n.event(kind).text("turnId", t.id)
 	if t.stopDetails != "" && kind == "turn.done" {
-		n.text("messageId", t.stopMessage).object("messageMetadata").saved("stop_details", t.stopDetails).close()
+		n.text("messageId", t.stopMessage).record("messageMetadata", "stop_details", t.stopDetails)
 	}
 	return &n.writer
 }

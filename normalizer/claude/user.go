@@ -68,7 +68,7 @@ func (n *Normalizer) toolResult(frame *jsontree.Value, r toolResult) bool {
 	if c == nil || c.done {
 		return false
 	}
-	c.done = true
+	n.settle(c)
 	id := n.ids.claim(c.id + ":result")
 	n.remember(frame, id)
 
@@ -166,7 +166,7 @@ func resultText(content *jsontree.Value) string {
 // assistant message that holds it.
 func (n *Normalizer) serverResult(m *message, native *jsontree.Value) {
 	c, content := n.calls[native.Get("tool_use_id").Str()], native.Get("content")
-	c.done = true
+	n.settle(c)
 	code := content.Get("error_code")
 	n.event("tool.done").text("turnId", m.turn.id).text("toolCallId", c.id)
 	n.resultContent(content).outcome(native.Get("is_error").True() || present(code)).str("errorCode", code).end()

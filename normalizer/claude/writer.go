@@ -105,6 +105,14 @@ func (w *writer) saved(name, text string) *writer {
 	return w.key(name).json(text)
 }
 
+// record writes an object whose one member is saved JSON, unless there is none.
+func (w *writer) record(name, member, text string) *writer {
+	if text == "" {
+		return w
+	}
+	return w.object(name).saved(member, text).close()
+}
+
 func (w *writer) str(name string, v *jsontree.Value) *writer {
 	if v.Type() != jsontree.String {
 		return w
