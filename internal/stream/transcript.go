@@ -122,5 +122,5 @@ func (r *Reader) Describe(result *report.Report) {
 		return
 	}
 	result.Transcripts = append(result.Transcripts, report.Transcript{File: r.name, Cursor: t.Cursor, Drops: t.Drops, Skipped: t.Skipped})
-	result.Notes = append(result.Notes, r.name+": "+t.Stats.String()+".")
+	result.Notes = append(result.Notes, r.name+": "+t.String()+".")
 }

@@ -4,6 +4,7 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,4 +51,12 @@ func NPM(t testing.TB) {
 		t.Skip("installs npm packages; set DRIFTGATE_TEST_FULL=1 to run it")
 	}
 	Program(t, "npm")
+}
+
+// SeedRapid makes property tests try the same cases on every run, unless
+// -rapid.seed asks for others.
+func SeedRapid() {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1") // a number cannot fail
+	}
 }

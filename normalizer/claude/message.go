@@ -137,8 +137,8 @@ func (m *message) noteStop(details *jsontree.Value) {
 
 // remember notes that a frame made a message, for a retraction to find it.
 func (n *Normalizer) remember(frame *jsontree.Value, messageID string) {
-	if uuid := frame.Get("uuid").Str(); uuid != "" {
-		n.produced[0][strings.Clone(uuid)] = append(n.produced[0][uuid], messageID)
+	if uuid := strings.Clone(frame.Get("uuid").Str()); uuid != "" {
+		n.produced[0][uuid] = append(n.produced[0][uuid], messageID)
 	}
 }
 

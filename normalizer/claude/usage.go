@@ -80,7 +80,7 @@ func (w *writer) messageUsage(u usage, streamed bool) *writer {
 
 // turnUsage writes a result's usage. Its counters cover the turn; its cost and
 // its models' counters are running totals over the query.
-func (w *writer) turnUsage(result *jsontree.Value) *writer {
+func (w *writer) turnUsage(result *jsontree.Value) {
 	var (
 		u                 usage
 		searches, fetches counter
@@ -101,7 +101,6 @@ func (w *writer) turnUsage(result *jsontree.Value) *writer {
 		w.boolean("cumulative", false)
 	}
 	w.closeIfUsed(start)
-	return w
 }
 
 func (w *writer) cost(v *jsontree.Value) bool {

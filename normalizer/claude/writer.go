@@ -87,10 +87,9 @@ func (w *writer) text(name, text string) *writer {
 	return w
 }
 
-func (w *writer) integer(name string, i int64) *writer {
+func (w *writer) integer(name string, i int64) {
 	w.key(name)
 	w.buf = strconv.AppendInt(w.buf, i, 10)
-	return w
 }
 
 func (w *writer) boolean(name string, b bool) *writer {
