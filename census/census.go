@@ -99,6 +99,9 @@ func (c *Census) count(f *Field, v *jsontree.Value) {
 	if f.Values != nil {
 		c.countValue(f, v)
 	}
+	if c.opts.Examples && !f.Filled {
+		f.Filled = len(v.Kids) > 0 || v.Kind < jsontree.Array && !slices.Contains([]string{"null", "false", "0", `""`}, v.Raw)
+	}
 	if c.visit != nil {
 		c.visit(f, v)
 	}

@@ -21,7 +21,8 @@ type Tally struct {
 	Example string `json:"-"`
 }
 
-func (t *Tally) add(other Tally) {
+// Add adds another tally of the same thing.
+func (t *Tally) Add(other Tally) {
 	count := t.Count + other.Count
 	if t.Count == 0 || other.Count > 0 && cmp.Or(cmp.Compare(other.File, t.File), cmp.Compare(other.Line, t.Line), cmp.Compare(other.Example, t.Example)) < 0 {
 		*t = other
@@ -39,6 +40,9 @@ type Field struct {
 	// Values tallies its values, each as JSON, if it is a discriminator or
 	// Options.Watch asked for it. Free text is tallied as Text.
 	Values map[string]*Tally
+	// Filled says that it had a value other than null, false, 0 or an empty one.
+	// Only a census with Options.Examples knows.
+	Filled bool
 	// IsTag says that the field names its object's variant.
 	IsTag bool
 	// Minting says that this object had so many different keys that the census
@@ -80,7 +84,7 @@ type group struct {
 func (f *Field) Seen() Tally {
 	var all Tally
 	for _, t := range f.Types {
-		all.add(t.Tally)
+		all.Add(t.Tally)
 	}
 	return all
 }
@@ -100,20 +104,25 @@ func (f *Field) Always() bool {
 	return f.in != nil && f != f.in.minted && f.Seen().Count == f.in.count
 }
 
+// Optional reports whether the field is a member that some objects lacked.
+func (f *Field) Optional() bool { return f.in != nil && f != f.in.minted && !f.Always() }
+
 // UserData reports whether the field is user data or lies in some.
 func (f *Field) UserData() bool { return f.role&framework.UserData != 0 }
 
 // Keyed reports whether the field's keys are names or ids instead of fields.
 func (f *Field) Keyed() bool { return f.role&(framework.Map|framework.IDKeyed) != 0 }
 
-// Objects returns how often the field was an object of each variant, by the
-// variant of its members. Its own variant counts every object.
-func (f *Field) Objects() map[string]int {
-	counts := map[string]int{f.Variant: f.own.count}
-	for tag, g := range f.tagged {
-		counts[framework.Variant(f.Variant, tag)] = g.count
+// Objects returns how often the field was an object whose members could lie in
+// this variant. For the field's own variant, that is every object.
+func (f *Field) Objects(variant string) int {
+	tag := framework.Key{Variant: variant}.Tag(f.Key)
+	if tag == "" {
+		return f.own.count
+	} else if g := f.tagged[tag]; g != nil {
+		return g.count
 	}
-	return counts
+	return 0
 }
 
 func (f *Field) tally(kind jsontree.Kind) *Tally {

@@ -11,13 +11,14 @@ func (c *Census) Merge(other *Census) error {
 // absorb adds the counts of from, and of all below it, to into.
 func (c *Census) absorb(into, from *Field) {
 	for _, t := range from.Types {
-		into.tally(t.Kind).add(t.Tally)
+		into.tally(t.Kind).Add(t.Tally)
 	}
+	into.Filled = into.Filled || from.Filled
 	if into.Values != nil {
 		into.Unwatched = into.Unwatched || from.Values == nil || from.Unwatched
 		for value, seen := range from.Values {
 			if t := into.valueTally(value); t != nil {
-				t.add(*seen)
+				t.Add(*seen)
 			}
 		}
 	}

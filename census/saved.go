@@ -96,7 +96,7 @@ func (row Row) fill(f *Field) (ok bool) {
 	known := 0
 	for kind := jsontree.Null; kind <= jsontree.Object; kind++ {
 		if t := row.Types[kind.String()]; t.Count > 0 {
-			f.tally(kind).add(t)
+			f.tally(kind).Add(t)
 			known++
 		}
 	}

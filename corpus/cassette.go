@@ -92,12 +92,18 @@ func (s *Stream) Input(marker bool) []string {
 	return lines
 }
 
-// Encode returns the stream as it is stored: an indented array.
-func (s *Stream) Encode() []byte {
-	all := jsontree.Value{Kind: jsontree.Array}
+// Array returns the values as one array.
+func (s *Stream) Array() *jsontree.Value {
+	all := &jsontree.Value{Kind: jsontree.Array}
 	for _, v := range s.Values {
 		all.Kids = append(all.Kids, *v)
 	}
+	return all
+}
+
+// Encode returns the stream as it is stored: an indented array.
+func (s *Stream) Encode() []byte {
+	all := s.Array()
 	if s.HostComplete {
 		marker, _ := jsontree.Parse(HostComplete)
 		all.Kids = append(all.Kids, *marker)

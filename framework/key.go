@@ -30,6 +30,14 @@ func (k Key) Parents() iter.Seq[Key] {
 	}
 }
 
+// Step returns the last step of the path.
+func (k Key) Step() normpath.Step { return normpath.Step(k.Path[len(normpath.Parent(k.Path)):]) }
+
+// Within reports whether the field is root or lies in it.
+func (k Key) Within(root Key) bool {
+	return k.Frame == root.Frame && InVariant(k.Variant, root.Variant) && normpath.Within(k.Path, root.Path)
+}
+
 // Tag returns the discriminator value that the field's container has, or "".
 func (k Key) Tag(parent Key) string {
 	return strings.TrimPrefix(strings.TrimPrefix(k.Variant, parent.Variant), "/")

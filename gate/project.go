@@ -16,6 +16,7 @@ import (
 	"github.com/driftgate/driftgate"
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/internal/atomicfile"
+	"github.com/driftgate/driftgate/registry"
 )
 
 // A Project is a folder with a corpus and the records about it.
@@ -36,8 +37,8 @@ type Framework struct {
 	Settings
 	Shape *framework.Shape
 
-	// workDir is where its normalizer runs.
-	workDir string
+	dir        string // the project's
+	overridden bool   // by SetNormalizer
 }
 
 // Open opens the project in dir. It needs no driftgate.json: a corpus of the
@@ -57,7 +58,7 @@ func Builtin() (*Project, error) { return open("", driftgate.Project) }
 // OpenOrBuiltin opens dir if it has a driftgate.json or the reference
 // harness's registry, and otherwise the built-in project.
 func OpenOrBuiltin(dir string) (*Project, error) {
-	for _, name := range []string{ConfigFile, "field-registry.json"} {
+	for _, name := range []string{ConfigFile, registry.ReferenceFields} {
 		if exists(os.DirFS(dir), name) {
 			return Open(dir)
 		}
@@ -81,7 +82,7 @@ func open(dir string, fsys fs.FS) (*Project, error) {
 		if p.frameworks[name] != nil {
 			continue
 		}
-		fw := &Framework{Name: name, workDir: dir}
+		fw := &Framework{Name: name, dir: dir}
 		if fw.Settings, err = config.Frameworks[name].over(profiles[name]); err == nil {
 			fw.Shape, err = fw.Profile.Shape()
 		}
@@ -121,9 +122,11 @@ func (p *Project) With(files map[string][]byte) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, fw := range next.frameworks {
-		if old := p.frameworks[name]; old != nil && old.workDir != p.Dir {
-			fw.Normalizer, fw.Module, fw.Batch, fw.workDir = old.Normalizer, old.Module, old.Batch, old.workDir
+	for name := range next.frameworks {
+		if old := p.frameworks[name]; old != nil && old.overridden {
+			if err := next.SetNormalizer(name, old.Settings); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return next, nil

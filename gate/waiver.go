@@ -72,3 +72,11 @@ func (p *Project) waive(r *report.Report) (unused []Waiver) {
 	}
 	return unused
 }
+
+func (w Waiver) stale() report.Finding {
+	return report.Finding{
+		Rule: report.StaleEntry, Framework: w.Framework, Seed: w.Seed, Frame: w.Frame, Path: w.Path, File: ConfigFile,
+		Message: fmt.Sprintf("the waiver of %s matches no finding (its reason: %s)", w.Rule, w.Reason),
+		Fix:     "Remove the waiver from " + ConfigFile + ".",
+	}
+}

@@ -102,27 +102,44 @@ func (r *Registry) Parent(key framework.Key) *Entry {
 	return nil
 }
 
-// Decider returns the entry whose Decision holds for this one: itself or its
-// nearest container that has one. It is nil if none has.
-func (r *Registry) Decider(entry *Entry) *Entry {
-	for entry != nil && entry.Disposition == "" {
-		entry = r.Parent(entry.Key)
+// Decided returns the Decision that holds for an entry: its own, or else the
+// one that it inherits. It is zero if there is neither.
+func (r *Registry) Decided(entry *Entry) Decision {
+	if entry.Disposition != "" {
+		return entry.Decision
 	}
-	return entry
+	return r.Inherited(entry.Key)
 }
 
-// Decided returns the Decision that holds for an entry, which may be zero. A
-// limit to some values is about the container's values, so it is not shared.
-func (r *Registry) Decided(entry *Entry) Decision {
-	decider := r.Decider(entry)
-	if decider == nil {
+// Inherited returns the Decision that a field gets from its container: the
+// same disposition and reason, and its part of each copy of the container.
+func (r *Registry) Inherited(key framework.Key) Decision {
+	parent := r.Parent(key)
+	if parent == nil {
 		return Decision{}
 	}
-	decision := decider.Decision
-	if decider != entry {
-		decision.Only = nil
+	outer := r.Decided(parent)
+	return Decision{Disposition: outer.Disposition, Reason: outer.Reason, Flows: Inside(outer.Flows, key)}
+}
+
+// Expand gives every entry the decision that it inherits, so that editing one
+// entry changes no other. Compact undoes that wherever it still can.
+func (r *Registry) Expand() {
+	for _, entry := range r.Entries() {
+		if !entry.IsSubtree() {
+			entry.Decision = r.Decided(entry)
+		}
 	}
-	return decision
+}
+
+// Compact takes out each decision that its entry would inherit. Unreviewed
+// stays, so that deciding on a container does not hide it.
+func (r *Registry) Compact() {
+	for _, entry := range slices.Backward(r.Entries()) {
+		if entry.Disposition != Unreviewed && entry.Equal(r.Inherited(entry.Key)) {
+			entry.Decision = Decision{}
+		}
+	}
 }
 
 // Clone returns a copy whose entries may be edited. Slices in them are shared,

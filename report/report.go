@@ -131,6 +131,18 @@ func add(counts map[string]int, what string, n int) map[string]int {
 	return counts
 }
 
+// Merge adds the counts, skips, findings and notes of a part of the work.
+func (r *Report) Merge(part *Report) {
+	for what, n := range part.Checked {
+		r.Check(what, n)
+	}
+	for what, n := range part.Counts {
+		r.Count(what, n)
+	}
+	r.Skipped, r.Findings = append(r.Skipped, part.Skipped...), append(r.Findings, part.Findings...)
+	r.Notes, r.Transcripts = append(r.Notes, part.Notes...), append(r.Transcripts, part.Transcripts...)
+}
+
 // Finish sorts the report and sets its verdict. It may be called again.
 func (r *Report) Finish() {
 	r.Version, r.OK = Version, r.Error == "" && len(r.Findings) == 0

@@ -117,10 +117,10 @@ func (t *Trace) expectation(output *registry.Output) string {
 }
 
 // Lost reports the recorded outputs that no event of the corpus shows.
-func (p *Plan) Lost(seen map[registry.Target]bool) []report.Finding {
+func (p *Plan) Lost(seen func(registry.Target) bool) []report.Finding {
 	var findings []report.Finding
 	for at := range p.registry.Outputs {
-		if parent := normpath.Parent(at.Path); !seen[at] && (parent == "" || seen[registry.Target{Event: at.Event, Path: parent}]) {
+		if parent := normpath.Parent(at.Path); !seen(at) && (parent == "" || seen(registry.Target{Event: at.Event, Path: parent})) {
 			message := at.Event + " no longer has this field in any seed"
 			if parent == "" {
 				message = at.Event + " is no longer emitted for any seed"

@@ -38,7 +38,7 @@ func (g grafter) graft(v *jsontree.Value, chain []framework.Key) *jsontree.Value
 		return v
 	}
 	key, next := chain[0], chain[1]
-	step := lastStep(next)
+	step := next.Step()
 	if step == normpath.Elem {
 		if v.Kind != jsontree.Array {
 			*v = jsontree.Value{Kind: jsontree.Array, Key: v.Key}
@@ -81,9 +81,9 @@ func (g grafter) fits(v *jsontree.Value, tag string) bool {
 func (g grafter) value(key framework.Key) jsontree.Value {
 	spec := g.subject.Known[key]
 	kids := g.kids[key]
-	name, _ := lastStep(key).Key()
+	name, _ := key.Step().Key()
 	switch {
-	case len(kids) > 0 && lastStep(kids[0]) == normpath.Elem:
+	case len(kids) > 0 && kids[0].Step() == normpath.Elem:
 		return jsontree.Value{Kind: jsontree.Array, Kids: []jsontree.Value{g.value(kids[0])}}
 	case slices.Contains(spec.Types, "object"):
 		return g.object(key, g.firstTag(key))
@@ -127,7 +127,7 @@ func (g grafter) firstTag(key framework.Key) string {
 func (g grafter) object(key framework.Key, tag string) jsontree.Value {
 	object := jsontree.Value{Kind: jsontree.Object}
 	for _, kid := range g.kids[key] {
-		name, literal := lastStep(kid).Key()
+		name, literal := kid.Step().Key()
 		spec := g.subject.Known[kid]
 		switch own := kid.Tag(key); {
 		case !literal || own != "" && own != tag:

@@ -19,7 +19,6 @@ import (
 	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/normalizer"
-	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/registry"
 )
 
@@ -203,7 +202,7 @@ func (h *host) probeAll(ctx context.Context, result *Result) error {
 		// User data that is copied whole needs no look inside.
 		var flows []registry.Flow
 		if s.parent != nil && s.parent.userData {
-			flows = inside(found[s.parent], s.parent.key, s.key)
+			flows = registry.Inside(found[s.parent], s.key)
 		}
 		if len(flows) == 0 {
 			var err error
@@ -215,21 +214,6 @@ func (h *host) probeAll(ctx context.Context, result *Result) error {
 		result.record(s, flows, false)
 	}
 	return nil
-}
-
-// inside returns the flows that a field has because its container is copied whole.
-func inside(flows []registry.Flow, container, field framework.Key) []registry.Flow {
-	step := field.Path[len(container.Path):]
-	if step == string(normpath.ID) {
-		step = string(normpath.AnyKey)
-	}
-	var inherited []registry.Flow
-	for _, f := range flows {
-		if f.How == registry.Copied {
-			inherited = append(inherited, registry.Flow{How: registry.Copied, Event: f.Event, Path: f.Path + step})
-		}
-	}
-	return inherited
 }
 
 // settle turns the flows of all streams into each field's verdict.

@@ -90,7 +90,7 @@ func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key
 	}
 	result.record(at, flows, true)
 	for _, kid := range s.kids[key] {
-		passed := inside(flows, key, kid)
+		passed := registry.Inside(flows, kid)
 		isCopy := len(passed) > 0
 		if !inCopy || key.Path == normpath.Root {
 			passed = nil
@@ -103,12 +103,8 @@ func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key
 }
 
 func (s *synthesis) isTag(key framework.Key) bool {
-	name, _ := lastStep(key).Key()
+	name, _ := key.Step().Key()
 	return s.subject.Shape.IsKind(key.Path) || slices.Contains(s.subject.Shape.Discriminators(), name)
-}
-
-func lastStep(key framework.Key) normpath.Step {
-	return normpath.Step(key.Path[len(normpath.Parent(key.Path)):])
 }
 
 // witnessesFor picks frames that have the field's nearest observed container,

@@ -49,10 +49,10 @@ func (b *bench) sites() ([]*site, error) {
 			s := byField[f]
 			if s == nil {
 				key, parent := f.Key, byField[f.Parent]
-				if step := f.Path[len(normpath.Parent(f.Path)):]; parent != nil && f.Parent.Keyed() && step != string(normpath.ID) && v.Key != "" {
+				if _, literal := f.Step().Key(); literal && f.Parent.Keyed() {
 					key.Path = parent.key.Path + string(normpath.AnyKey)
 				} else if parent != nil {
-					key.Path = parent.key.Path + step
+					key.Path = parent.key.Path + string(f.Step())
 				}
 				if byKey[key] == nil {
 					byKey[key] = &site{key: key, parent: parent, tag: f.IsTag || b.subject.Shape.IsKind(f.Path), userData: f.UserData()}

@@ -23,6 +23,11 @@ var version string
 
 // commands lists the subcommands, in the order of the help.
 var commands = []func(*app) *cobra.Command{
+	initCommand,
+	checkCommand,
+	triageCommand,
+	probeCommand,
+	censusCommand,
 	normalizeCommand,
 	validateCommand,
 	reduceCommand,

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"io"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftgate/driftgate/internal/stream"
@@ -21,4 +24,14 @@ func frameFlags(cmd *cobra.Command) *stream.Options {
 	cmd.Flags().BoolVar(&opts.SSE, "sse", false, "the input is a transcript of the Claude SDK's browser transport (implied by .sse)")
 	cmd.Flags().Uint64Var(&opts.FromSequence, "from-sequence", 0, "start a transcript after sequence number `N`")
 	return opts
+}
+
+// isRedirected reports whether in is a pipe or a file, and not a terminal or the null device.
+func isRedirected(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	if !ok {
+		return in != nil
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
 }

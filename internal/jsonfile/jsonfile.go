@@ -68,6 +68,15 @@ func CheckVersion(name string, file *jsontree.Value, newest int) error {
 	return nil
 }
 
+// ReadTree is Tree for the named file.
+func ReadTree(fsys fs.FS, name string) (*jsontree.Value, error) {
+	data, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	return Tree(name, data)
+}
+
 // Tree parses a file without a Go type.
 func Tree(name string, data []byte) (*jsontree.Value, error) {
 	data = Text(data)

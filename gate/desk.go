@@ -1,0 +1,290 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/census"
+	"github.com/driftgate/driftgate/corpus"
+	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/gate/probe"
+	"github.com/driftgate/driftgate/internal/progress"
+	"github.com/driftgate/driftgate/normpath"
+	"github.com/driftgate/driftgate/registry"
+)
+
+// A desk lays out everything that is known of one framework's fields: the
+// corpus, any logs, the lock, the registry and what probing finds.
+type desk struct {
+	*tally
+	logs []*corpus.Stream
+	// all counts the corpus and the logs.
+	all *census.Census
+	// fields is sorted by key. inCorpus has those that a cassette shows, as the
+	// corpus alone shows them.
+	fields   []*known
+	byKey    map[framework.Key]*known
+	inCorpus map[framework.Key]*known
+	// evidence is nil without a normalizer. inside has the flows from within
+	// each container of user data.
+	evidence *probe.Result
+	inside   map[framework.Key][]registry.Flow
+}
+
+// newDesk needs a tally that kept its exams.
+func newDesk(t *tally, logs []*corpus.Stream) (*desk, error) {
+	d := &desk{tally: t, logs: logs}
+	lock, err := t.lock()
+	if err != nil {
+		return nil, err
+	}
+	opts := t.censusOptions(true)
+	watched := opts.Watch
+	opts.Watch = func(key framework.Key) []string {
+		if lock != nil {
+			if field := lock.Find(key.Frame, key.Variant, key.Path); field != nil {
+				return t.declaredFacts(field).Values.With(watched(key)...)
+			}
+		}
+		return watched(key)
+	}
+	ofCorpus, all := census.New(t.Shape, opts), census.New(t.Shape, opts)
+	for i, stream := range d.streams() {
+		into := all
+		if i < len(t.exams) {
+			into = ofCorpus
+		}
+		for i, frame := range stream.Values {
+			if err := into.Add(frame, stream.File, stream.Lines[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := all.Merge(ofCorpus); err != nil {
+		return nil, err
+	}
+	d.all = all
+	witnessed, _ := t.join(ofCorpus) // the lock was read above
+	d.fields, _ = t.join(all)
+	d.byKey, d.inCorpus = indexKnown(d.fields), indexKnown(slices.DeleteFunc(witnessed, func(k *known) bool { return k.observed == nil }))
+	return d, nil
+}
+
+func indexKnown(fields []*known) map[framework.Key]*known {
+	index := make(map[framework.Key]*known, len(fields))
+	for _, k := range fields {
+		index[k.Key] = k
+	}
+	return index
+}
+
+// streams returns the cassettes, then the logs.
+func (d *desk) streams() []*corpus.Stream {
+	var all []*corpus.Stream
+	for _, e := range d.exams {
+		all = append(all, e.cassette)
+	}
+	return append(all, d.logs...)
+}
+
+func isSubtree(key framework.Key) bool { return strings.HasSuffix(key.Path, string(normpath.Subtree)) }
+
+// probe gathers the evidence for the fields that only picks, or for all.
+func (d *desk) probe(ctx context.Context, only func(framework.Key) bool, terminal io.Writer) (err error) {
+	meter := progress.Start(terminal, "probing "+d.Name, 0)
+	defer meter.Stop()
+	subject := probe.Subject{
+		Shape: d.Shape, Runner: d.runner, Marker: d.HostComplete, Only: only, Progress: meter.Set,
+		Cassettes: slices.DeleteFunc(d.streams(), func(s *corpus.Stream) bool { return len(s.Values) == 0 }),
+		Known:     map[framework.Key]probe.Spec{},
+	}
+	for _, k := range d.fields {
+		if k.observed != nil || k.declared != nil || k.entry.Basis == registry.Live {
+			facts := d.facts(k)
+			required := facts.Always && k.declared == nil || k.declared != nil && !k.declared.Optional
+			subject.Known[k.Key] = probe.Spec{Types: facts.Types, Values: facts.Values, Required: required}
+		}
+	}
+	if d.evidence, err = probe.Run(ctx, subject); err != nil {
+		return fmt.Errorf("probing %s: %w", d.Name, err)
+	}
+	d.hoist()
+	return nil
+}
+
+// hoist credits the flows from inside user data to the container, since its
+// keys have no entries of their own.
+func (d *desk) hoist() {
+	d.inside = map[framework.Key][]registry.Flow{}
+	for key, e := range d.evidence.Fields {
+		name := d.nameOf(key, d.registry.Lookup(key))
+		if !isSubtree(name) {
+			continue
+		}
+		container := d.evidence.Parent(key)
+		passed := registry.Inside(container.Flows, key)
+		for len(normpath.Steps(container.Path)) >= len(normpath.Steps(name.Path)) {
+			container = d.evidence.Parent(container.Key)
+		}
+		for _, f := range e.Flows {
+			if f.How != registry.Steers && !slices.Contains(passed, f) {
+				f.From = key.Path
+				d.inside[container.Key] = append(d.inside[container.Key], f)
+			}
+		}
+	}
+}
+
+// evidenceFor returns what probing found for a field, or nil if it was not probed.
+func (d *desk) evidenceFor(k *known) *probe.Evidence {
+	if d.evidence == nil || isSubtree(k.Key) {
+		return nil
+	}
+	keys := []framework.Key{k.Key}
+	for _, f := range k.observed {
+		keys = append(keys, f.Key, d.general(f.Key))
+	}
+	var all *probe.Evidence
+	for _, key := range keys {
+		if e := d.evidence.Fields[key]; e != nil {
+			if all == nil {
+				all = &probe.Evidence{Key: k.Key, Synthetic: e.Synthetic}
+			}
+			all.Flows = slices.Concat(all.Flows, e.Flows, d.inside[key])
+		}
+	}
+	if all != nil {
+		slices.SortFunc(all.Flows, registry.Flow.Compare)
+		all.Flows = slices.Compact(all.Flows)
+	}
+	return all
+}
+
+// facts returns a field's facts as all views together give them. What its entry
+// promises of the corpus stays: only retiring a field takes that back.
+func (d *desk) facts(k *known) registry.Facts {
+	facts := registry.Facts{Basis: registry.Live}
+	if k.declared != nil {
+		facts = d.declaredFacts(k.declared)
+	}
+	anyType := k.declared != nil && facts.Types == nil
+	closed := facts.Values != nil
+	var seen registry.Values
+	for _, f := range k.observed {
+		facts.Types = registry.Values(facts.Types).With(f.TypeNames()...)
+		closed, anyType = closed || f.IsTag, anyType && f.UserData()
+		for value := range f.Values {
+			if value[0] == '"' || value == census.Text && slices.Equal(f.TypeNames(), []string{"string"}) {
+				seen = seen.With(value)
+			}
+		}
+	}
+	if d.inCorpus[k.Key] != nil {
+		facts.Basis, facts.Always = registry.Corpus, d.alwaysThere(d.inCorpus[k.Key])
+	}
+	if old := k.entry; old != nil && old.Frame != "" {
+		anyType = anyType || old.Types == nil && k.observed == nil
+		closed = closed || old.Values != nil && k.declared == nil
+		facts.Types, seen = registry.Values(facts.Types).With(old.Types...), seen.With(old.Values...)
+		facts.Always = facts.Always || old.Always
+		if old.Basis == registry.Corpus || k.observed == nil && k.declared == nil {
+			facts.Basis = old.Basis
+		}
+	}
+	if facts.Values = facts.Values.With(seen...); !closed || facts.Values.Has(census.Text) {
+		facts.Values = nil
+	}
+	if anyType {
+		facts.Types = nil
+	}
+	return facts
+}
+
+// alwaysThere reports whether no object of the corpus lacks this member.
+func (d *desk) alwaysThere(k *known) bool {
+	if _, isMember := k.Step().Key(); !isMember {
+		return false
+	}
+	for key := range k.Parents() {
+		if parent := d.inCorpus[key]; parent != nil {
+			objects := 0
+			for _, f := range parent.observed {
+				objects += f.Objects(k.Variant)
+			}
+			return objects == k.seen().Count
+		}
+	}
+	return false
+}
+
+// dispositionOf returns the disposition that flows prove, or "" for none.
+func dispositionOf(flows []registry.Flow) registry.Disposition {
+	if len(flows) == 0 {
+		return ""
+	} else if slices.ContainsFunc(flows, func(f registry.Flow) bool { return !isCarry(f) }) {
+		return registry.Handled
+	}
+	return registry.Carried
+}
+
+// isCarry reports whether a flow ends where AgJSON lets a vendor put anything.
+func isCarry(f registry.Flow) bool {
+	if strings.HasPrefix(f.Event, "ext.") || f.Event == "message.metadata" || normpath.Within(f.Path, "[*].block.raw") {
+		return true
+	}
+	return slices.ContainsFunc(normpath.Steps(f.Path), func(step normpath.Step) bool {
+		return step == "._meta" || step == ".metadata" || step == ".providerMetadata" || step == ".messageMetadata"
+	})
+}
+
+// lacking returns the first recorded flow that the evidence does not have.
+func lacking(recorded, found []registry.Flow) (registry.Flow, bool) {
+	for _, f := range recorded {
+		if f.Holds = registry.Some; f.Event != "" && !slices.Contains(found, f) {
+			return f, true
+		}
+	}
+	return registry.Flow{}, false
+}
+
+// contradiction says how probing contradicts a field's decision, or returns "".
+func (d *desk) contradiction(k *known) string {
+	e := d.evidenceFor(k)
+	if e == nil || k.entry == nil {
+		return ""
+	}
+	decision := d.registry.Decided(k.entry)
+	switch {
+	case decision.Disposition.IsDrop() && len(e.Flows) > 0 && len(decision.Flows) == 0:
+		return fmt.Sprintf("is recorded as %s, and probing shows it %s", decision.Disposition, summarize(e.Flows))
+	case !decision.Disposition.IsKept():
+		return ""
+	case e.Synthetic && (k.entry.Basis != registry.Declared || !decision.Proven()):
+		return "" // a built frame may lack the context in which the field counts
+	case len(e.Flows) == 0:
+		return fmt.Sprintf("is recorded as %s, and has no effect on the events", decision.Disposition)
+	}
+	if f, lacks := lacking(decision.Flows, e.Flows); lacks {
+		return fmt.Sprintf("is recorded as %s, and probing shows it %s", strings.TrimPrefix(f.String(), "steers "), summarize(e.Flows))
+	}
+	if found := dispositionOf(e.Flows); decision.Proven() && found != decision.Disposition {
+		return fmt.Sprintf("is recorded as %s, and is %s: probing shows it %s", decision.Disposition, found, summarize(e.Flows))
+	}
+	return ""
+}
+
+// summarize words the most telling of some flows.
+func summarize(flows []registry.Flow) string {
+	rank := func(f registry.Flow) int {
+		return 4*slices.Index([]registry.How{registry.Copied, registry.Summed, registry.Derived, registry.Steers}, f.How) + boolRank(isCarry(f)) + 2*boolRank(f.From != "")
+	}
+	best := slices.MinFunc(flows, func(a, b registry.Flow) int { return rank(a) - rank(b) })
+	words := strings.Replace(best.String(), "steers", "steering", 1)
+	if len(flows) > 1 {
+		return words + ", among other flows"
+	}
+	return words
+}
