@@ -37,17 +37,20 @@ export default async function claude(job, load) {
 }
 
 /**
- * An in-process MCP server that passes each message on to url. The first turn
- * waits for it without the time limit that a remote server gets.
+ * An in-process MCP server that passes messages on to url, in order. The first
+ * turn waits for it without the time limit that a remote server gets.
  * @param {string} url
  */
 function relay(url) {
   return {
     /** @param {{onmessage?: (message: object) => void, send(message: unknown): Promise<void>, start(): Promise<void>}} transport */
     async connect(transport) {
-      transport.onmessage = async (message) => {
-        const response = await fetch(url, { method: "POST", body: JSON.stringify(message) });
-        if (response.status === 200) await transport.send(await response.json());
+      let last = Promise.resolve();
+      transport.onmessage = (message) => {
+        last = last.then(async () => {
+          const response = await fetch(url, { method: "POST", body: JSON.stringify(message) });
+          if (response.status === 200) await transport.send(await response.json());
+        });
       };
       await transport.start();
     },

@@ -26,6 +26,7 @@ var commands = []func(*app) *cobra.Command{
 	initCommand,
 	checkCommand,
 	triageCommand,
+	captureCommand,
 	probeCommand,
 	censusCommand,
 	normalizeCommand,
