@@ -42,12 +42,12 @@ type place struct {
 	symbol *tsc.Symbol // the nearest declaration
 	from   string
 	shut   bool // list nothing below
-	// entered holds the objects and arrays that were opened here.
-	entered []*tsc.Type
+	// owners are the parent's objects or arrays that have this member or element.
+	owners []*tsc.Type
 }
 
-func (b *builder) add(parent *place, step normpath.Step, types []*tsc.Type) *place {
-	p := &place{node: new(node), types: types, parent: parent, symbol: parent.symbol, from: parent.from,
+func (b *builder) add(parent *place, step normpath.Step, types []*tsc.Type, owners ...*tsc.Type) *place {
+	p := &place{node: new(node), types: types, owners: owners, parent: parent, symbol: parent.symbol, from: parent.from,
 		path: append(slices.Clip(parent.path), step)}
 	b.queue = append(b.queue, p)
 	return p
@@ -91,7 +91,7 @@ func (b *builder) run() error {
 func (b *builder) fill(p *place) {
 	n := p.node
 	stop := p.shut || len(b.stop.Match(p.path)) > 0
-	var objects, elems []*tsc.Type
+	var objects, arrays, elems []*tsc.Type
 	for _, t := range armsOf(p.types) {
 		for _, wire := range b.serialized(t) {
 			switch {
@@ -100,12 +100,12 @@ func (b *builder) fill(p *place) {
 			case wire.Kind == tsc.Unresolved && p.symbol != nil:
 				n.missing = append(n.missing, b.program.Unknown(p.symbol)...)
 			case wire.Kind != tsc.Object && wire.Kind != tsc.Array:
-			case stop || p.inside(t) || b.exports && wire.Class && p.parent.parent != nil:
+			case stop || p.inside(wire) || b.exports && wire.Class && p.parent.parent != nil:
 				n.opaque = true
 			case wire.Kind == tsc.Array:
-				elems, p.entered = append(elems, wire.Rest...), append(p.entered, t)
+				elems, arrays = append(elems, wire.Rest...), append(arrays, wire)
 			default:
-				objects, p.entered = append(objects, wire), append(p.entered, t)
+				objects = append(objects, wire)
 				n.opaque = n.opaque || len(wire.Members)+len(wire.Rest) == 0
 				if n.missing = append(n.missing, wire.Missing...); len(wire.Missing) > 0 {
 					n.atoms = append(n.atoms, atomUnresolved)
@@ -116,7 +116,7 @@ func (b *builder) fill(p *place) {
 	}
 	n.atoms, n.missing = tidy(n.atoms), set(n.missing)
 	if len(armsOf(elems)) > 0 {
-		n.elem = b.add(p, normpath.Elem, elems).node
+		n.elem = b.add(p, normpath.Elem, elems, arrays...).node
 	}
 	if len(objects) > 0 {
 		n.arms = map[string]arm{}
@@ -126,11 +126,15 @@ func (b *builder) fill(p *place) {
 	}
 }
 
-// inside reports whether t is already open above p: a recursive type.
+// inside reports whether t is already open above p: a recursive type. An
+// array counts only among arrays, since the objects in it end any other cycle.
 func (p *place) inside(t *tsc.Type) bool {
-	for above := p.parent; above != nil; above = above.parent {
-		if slices.Contains(above.entered, t) {
+	for ; p != nil; p = p.parent {
+		if slices.ContainsFunc(p.owners, t.Is) {
 			return true
+		}
+		if t.Kind == tsc.Array && len(p.owners) > 0 && p.owners[0].Kind != tsc.Array {
+			break
 		}
 	}
 	return false
@@ -163,14 +167,15 @@ func (b *builder) members(p *place, g group) arm {
 			continue
 		}
 		step := normpath.Member(name)
-		member := b.add(p, step, types)
+		owners := slices.DeleteFunc(slices.Clone(g.objects), func(object *tsc.Type) bool { return object.Member(name) == nil })
+		member := b.add(p, step, types, owners...)
 		member.shut = keysOnly
 		member.node.optional, member.node.role = optional, g.roles[name]
 		b.declaredBy(member, declared[0].Symbol)
 		a[step] = member.node
 	}
 	if slices.ContainsFunc(armsOf(rest), isValue) {
-		member := b.add(p, normpath.AnyKey, rest)
+		member := b.add(p, normpath.AnyKey, rest, g.objects...)
 		if b.shape.Role(p.path)&framework.IDKeyed != 0 {
 			member.path[len(p.path)] = normpath.ID // as the profile spells what lies below
 		}

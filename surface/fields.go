@@ -2,8 +2,10 @@ package surface
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/jsontree"
@@ -33,38 +35,48 @@ type Field struct {
 	// Doc is the doc comment, if Options.Docs asked for it. A lock has none.
 	Doc string
 
-	atoms    []string
-	required int // the number of alternatives that always have the field
-	scope    scope
-}
-
-// A scope is a set of alternatives of one object: those of one variant or,
-// for a tag, all of them.
-type scope struct {
-	path, variant string
-	all           bool
+	atoms []string
 }
 
 // Fields returns every field of every frame kind, the frame itself ([*])
-// included, sorted by frame kind, path and variant: a parent comes before its
-// children. The caller must not change them.
+// included. They are sorted by frame kind, the steps of the path, and variant,
+// so a parent comes before its children. The caller must not change them.
 func (s *Surface) Fields() []Field {
 	s.once.Do(func() {
 		s.fields = flatten(s.frames, normpath.Root)
-		s.index = map[string]*normpath.Index[*Field]{}
-		for i := range s.fields {
-			f := &s.fields[i]
-			if s.index[f.Frame] == nil {
-				s.index[f.Frame] = new(normpath.Index[*Field])
-			}
-			steps := normpath.Steps(f.Path)
-			s.index[f.Frame].Add(steps, f)
-			if f.Opaque {
-				s.index[f.Frame].Add(append(steps, normpath.Subtree), f)
-			}
+		s.index = map[string]func() *normpath.Index[*Field]{}
+		for frame := range runs(s.fields, func(f *Field) string { return f.Frame }) {
+			s.index[frame[0].Frame] = sync.OnceValue(func() *normpath.Index[*Field] { return indexOf(frame) })
 		}
 	})
 	return s.fields
+}
+
+func indexOf(fields []Field) *normpath.Index[*Field] {
+	index := new(normpath.Index[*Field])
+	for same := range runs(fields, func(f *Field) string { return f.Path }) {
+		steps := normpath.Steps(same[0].Path)
+		for i := range same {
+			if index.Add(steps, &same[i]); same[i].Opaque {
+				index.Add(append(steps, normpath.Subtree), &same[i])
+			}
+		}
+	}
+	return index
+}
+
+// runs yields the stretches of a list that share a key.
+func runs[T any](list []T, key func(*T) string) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for start, end := 0, 1; start < len(list); end++ {
+			if end == len(list) || key(&list[end]) != key(&list[start]) {
+				if !yield(list[start:end]) {
+					return
+				}
+				start = end
+			}
+		}
+	}
 }
 
 // Find returns the field that declares an observed one, or nil. That may be an
@@ -80,7 +92,7 @@ func (s *Surface) Find(frame, variant, path string) *Field {
 		frame = frame[:i]
 	}
 	var outer *Field
-	for _, f := range s.index[frame].Match(normpath.Steps(path)) {
+	for _, f := range s.index[frame]().Match(normpath.Steps(path)) {
 		if f.Variant == variant {
 			return f
 		}
@@ -110,71 +122,114 @@ func (f Field) Report(frameworkName string) report.Field {
 	}
 }
 
-type flattener struct {
-	fields map[[2]string]*Field // by path and variant
-	sizes  map[scope]int
+// An occurrence is a node as one alternative of its parent has it.
+type occurrence struct {
+	*node
+	step    normpath.Step
+	variant string
+	// among counts the alternatives that could have the field: those of its
+	// variant or, for a tag, all. It is nil for an element and for any key.
+	among *int
 }
 
 func flatten(roots map[string]*node, rootPath string) []Field {
-	var all []Field
-	for _, frame := range sortedKeys(roots) {
-		f := flattener{map[[2]string]*Field{}, map[scope]int{}}
-		f.visit(roots[frame], rootPath, "", scope{})
-		start := len(all)
-		for _, field := range f.fields {
-			field.Frame = frame
-			field.Optional = field.Optional || field.required < f.sizes[field.scope]
-			field.describe()
-			all = append(all, *field)
-		}
-		slices.SortFunc(all[start:], func(a, b Field) int {
-			return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Variant, b.Variant))
-		})
+	size := 0
+	for _, root := range roots {
+		size += root.size()
 	}
-	return all
+	fields := make([]Field, 0, size)
+	for _, frame := range sortedKeys(roots) {
+		fields = appendFields(fields, frame, rootPath, []occurrence{{node: roots[frame]}})
+	}
+	return fields
 }
 
-func (f flattener) visit(n *node, path, variant string, in scope) {
-	field := f.fields[[2]string{path, variant}]
-	if field == nil {
-		field = &Field{Path: path, Variant: variant, scope: in}
-		f.fields[[2]string{path, variant}] = field
-	}
-	field.atoms = append(field.atoms, n.atoms...)
-	field.Unresolved = append(field.Unresolved, n.missing...)
-	field.Optional = field.Optional || n.optional
-	field.Opaque = field.Opaque || n.opaque
-	field.Tag = field.Tag || n.role == roleTag
-	field.Doc = cmp.Or(field.Doc, n.doc)
-	field.required++
+// size counts n and the nodes below it.
+func (n *node) size() int {
+	size := 1
 	if n.elem != nil {
-		f.visit(n.elem, path+string(normpath.Elem), variant, scope{})
+		size += n.elem.size()
 	}
-	for _, label := range sortedKeys(n.arms) {
-		inner := variant
-		if key, tag := n.arms[label].named(roleTag); key != "" {
-			inner = framework.Variant(variant, tag)
+	for _, a := range n.arms {
+		for _, member := range a {
+			size += member.size()
 		}
-		own, all := scope{path, inner, false}, scope{path, variant, true}
-		f.sizes[own]++
-		f.sizes[all]++
-		for step, member := range n.arms[label] {
-			switch {
-			case member.role == roleTag:
-				f.visit(member, path+string(step), variant, all)
-			case step == normpath.AnyKey:
-				f.visit(member, path+string(step), inner, scope{})
-			default:
-				f.visit(member, path+string(step), inner, own)
+	}
+	return size
+}
+
+// appendFields appends the fields at and below one path, given all that occurs
+// there in the order of variants.
+func appendFields(fields []Field, frame, path string, here []occurrence) []Field {
+	for same := range runs(here, func(o *occurrence) string { return o.variant }) {
+		f := Field{Frame: frame, Variant: same[0].variant, Path: path, atoms: same[0].atoms,
+			Optional: same[0].among != nil && len(same) < *same[0].among}
+		for i, o := range same {
+			if i > 0 {
+				f.atoms = tidy(slices.Concat(f.atoms, o.atoms))
+			}
+			f.Unresolved, f.Doc = set(append(f.Unresolved, o.missing...)), cmp.Or(f.Doc, o.doc)
+			f.Optional, f.Opaque, f.Tag = f.Optional || o.optional, f.Opaque || o.opaque, f.Tag || o.role == roleTag
+		}
+		f.describe()
+		fields = append(fields, f)
+	}
+	for same := range runs(childrenOf(here), func(o *occurrence) string { return string(o.step) }) {
+		fields = appendFields(fields, frame, path+string(same[0].step), same)
+	}
+	return fields
+}
+
+// childrenOf returns the elements and members of all, sorted by step and variant.
+func childrenOf(all []occurrence) []occurrence {
+	type scope struct {
+		variant string
+		ofTag   bool
+	}
+	var children []occurrence
+	counts := map[scope]*int{}
+	count := func(s scope) *int {
+		if counts[s] == nil {
+			counts[s] = new(int)
+		}
+		*counts[s]++
+		return counts[s]
+	}
+	for _, o := range all {
+		if o.elem != nil {
+			children = append(children, occurrence{o.elem, normpath.Elem, o.variant, nil})
+		}
+		if len(o.arms) == 0 {
+			continue
+		}
+		for _, label := range sortedKeys(o.arms) {
+			a, inner := o.arms[label], o.variant
+			if key, tag := a.named(roleTag); key != "" {
+				inner = framework.Variant(inner, tag)
+			}
+			ofVariant, ofTag := count(scope{inner, false}), count(scope{o.variant, true})
+			children = slices.Grow(children, len(a))
+			for step, member := range a {
+				child := occurrence{member, step, inner, ofVariant}
+				if member.role == roleTag {
+					child.variant, child.among = o.variant, ofTag
+				} else if step == normpath.AnyKey {
+					child.among = nil
+				}
+				children = append(children, child)
 			}
 		}
 	}
+	slices.SortStableFunc(children, func(a, b occurrence) int {
+		return cmp.Or(strings.Compare(string(a.step), string(b.step)), strings.Compare(a.variant, b.variant))
+	})
+	return children
 }
 
 // describe sets what follows from the atoms.
 func (f *Field) describe() {
-	f.atoms, f.Unresolved = tidy(f.atoms), set(f.Unresolved)
 	open := false
+	f.Types = make([]string, 0, len(f.atoms))
 	for _, atom := range f.atoms {
 		if atom == atomUnresolved {
 			atom = atomAny

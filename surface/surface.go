@@ -34,7 +34,7 @@ type Surface struct {
 
 	once   sync.Once
 	fields []Field
-	index  map[string]*normpath.Index[*Field]
+	index  map[string]func() *normpath.Index[*Field] // by frame kind
 }
 
 // A Member is one alternative of the frame union.
@@ -122,7 +122,7 @@ func atomTypeName(atom string) string {
 		return "string"
 	case atom == "true" || atom == "false":
 		return "boolean"
-	case strings.IndexAny(atom, "-0123456789") == 0:
+	case atom != "" && (atom[0] == '-' || '0' <= atom[0] && atom[0] <= '9'):
 		return "number"
 	}
 	return atom

@@ -308,6 +308,9 @@ func (p *Program) loadToJSON(objects []*Type) []*Type {
 	return results
 }
 
+// Is reports whether two types are the same, or copies of the same.
+func (t *Type) Is(other *Type) bool { return t.info.ID == other.info.ID }
+
 // Member returns the object's member with this name, or nil.
 func (t *Type) Member(name string) *Member {
 	for i, m := range t.Members {
