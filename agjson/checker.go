@@ -256,14 +256,8 @@ func (c *Checker) checkArtifact(e *event) {
 // restore takes a snapshot's word for what exists and what is closed.
 func (c *Checker) restore(e *event) {
 	c.snapshots++
-	for _, record := range e.Get("turns").Elems() {
-		t := c.assumeTurn(record.Get("turnId").Str())
-		if outcome := record.Get("outcome"); outcome != nil {
-			c.markClosed(t, outcome.Get("type").Str() == "paused")
-		} else if t.closed {
-			t.assumed = true
-			c.markOpen(t)
-		}
+	if records := e.Get("turns"); records != nil {
+		c.restoreTurns(records.Elems())
 	}
 	for _, record := range e.Get("messages").Elems() {
 		t := &turnState{assumed: true}

@@ -65,6 +65,9 @@ func (c *Checker) startMessage(e *event) {
 	case e.Get("noticeSource") != nil && e.Get("role").Str() != "notice":
 		c.flag(strayNoticeSource)
 	}
+	if !t.closed && !t.faulty { // a snapshot may have shown the turn only on a message
+		c.markOpen(t)
+	}
 	m := earlier
 	if !c.live(m) || m.turn != t {
 		m = c.addMessage(e.id, t)
@@ -82,10 +85,8 @@ func (c *Checker) endMessage(e *event) {
 	case m == nil:
 		c.absent(endWithoutStart, quoted(e.id))
 		// If the id is a slip, the message that was meant is not at fault too.
-		if last := c.open.Back(); last != nil {
-			if meant := last.Value.(*turnState).latest.current(0); meant != nil {
-				meant.assumed = true
-			}
+		if t := lastOf[turnState](&c.open); t != nil && t.latest.current(0) != nil {
+			t.latest.current(0).assumed = true
 		}
 		return
 	case m.faulty:

@@ -1,7 +1,5 @@
 package agjson
 
-import "strings"
-
 // A sequence follows seq through an invoke.
 type sequence struct {
 	// next is the seq that should come, and high the highest so far.
@@ -57,6 +55,9 @@ func (c *Checker) mayRestart(e *event) bool {
 	switch e.family() {
 	case "text", "reasoning", "tool", "message", "content", "step", "subagent":
 		return false
+	case "turn":
+		repeated := c.seq.next == 1 && c.turns[e.turnID] != nil
+		return e.kind == "turn.start" && !repeated
 	}
-	return e.kind == "turn.start" || !strings.HasPrefix(e.kind, "turn.")
+	return true
 }

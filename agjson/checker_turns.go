@@ -3,6 +3,8 @@ package agjson
 import (
 	"container/list"
 	"strings"
+
+	"github.com/driftgate/driftgate/jsontree"
 )
 
 type turnState struct {
@@ -55,6 +57,27 @@ func (c *Checker) assumeTurn(id string) *turnState {
 	return t
 }
 
+// restoreTurns keeps only the turns of a snapshot, each open or closed as it says.
+func (c *Checker) restoreTurns(records []jsontree.Value) {
+	before := c.turns
+	for c.turns = nil; c.open.Len() > 0; {
+		c.open.Remove(c.open.Front()).(*turnState).place = nil
+	}
+	for _, record := range records {
+		id := record.Get("turnId").Str()
+		if t := before[id]; t != nil {
+			put(&c.turns, id, t)
+		}
+		t := c.assumeTurn(id)
+		if outcome := record.Get("outcome"); outcome != nil {
+			c.markClosed(t, outcome.Get("type").Str() == "paused")
+		} else {
+			t.assumed = t.assumed || t.closed
+			c.markOpen(t)
+		}
+	}
+}
+
 func (c *Checker) startTurn(e *event) {
 	if !c.hasID(e.turnID) {
 		return
@@ -90,7 +113,7 @@ func (c *Checker) startTurn(e *event) {
 // owner returns the turn that the event names, itself or through its message, or nil.
 func (c *Checker) owner(e *event) *turnState {
 	if e.turnID == "" && e.Get("turnId") == nil {
-		if m := c.messages[e.messageID]; m != nil {
+		if m := c.messages[e.messageID]; c.live(m) {
 			return m.turn
 		}
 		return nil
@@ -109,8 +132,8 @@ func (c *Checker) ownerOrLatest(e *event) *turnState {
 	if t := c.owner(e); t != nil {
 		return t
 	}
-	if last := c.open.Back(); last != nil {
-		return last.Value.(*turnState)
+	if t := lastOf[turnState](&c.open); t != nil && !t.refreshing {
+		return t
 	}
 	if c.turns[""] == nil {
 		c.absent(noOwner, "none")

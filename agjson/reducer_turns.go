@@ -50,9 +50,12 @@ func (f *turnFold) get(id string) *turn {
 }
 
 // latest returns the last turn that was opened and is not closed, or nil.
-func (f *turnFold) latest() *turn {
-	if last := f.open.Back(); last != nil {
-		return last.Value.(*turn)
+func (f *turnFold) latest() *turn { return lastOf[turn](&f.open) }
+
+// lastOf returns the last element of a list of *T, or nil.
+func lastOf[T any](l *list.List) *T {
+	if last := l.Back(); last != nil {
+		return last.Value.(*T)
 	}
 	return nil
 }

@@ -1,0 +1,80 @@
+package agjson
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/driftgate/driftgate/jsontree"
+)
+
+func TestPatchAgreesWithALibrary(t *testing.T) {
+	const document = `{"a":{"b":[1,{"c":2},3],"d/e":"x"},"f":[]}`
+	var (
+		ops    = []string{"add", "add", "remove", "replace", "move", "copy", "test"}
+		paths  = []string{"/a", "/a/b", "/a/b/0", "/a/b/1", "/a/b/1/c", "/a/b/3", "/a/b/-", "/a/d~1e", "/f", "/f/0", "/g", "/g/h"}
+		values = []string{`1`, `"x"`, `[]`, `{"c":2}`}
+	)
+	options := jsonpatch.NewApplyOptions()
+	options.SupportNegativeIndices = false
+	random, applied := rand.New(rand.NewPCG(1, 2)), 0
+	pick := func(from []string) string { return from[random.IntN(len(from))] }
+	for range 5000 {
+		var parts []string
+		for range 1 + random.IntN(3) {
+			from, path := pick(paths), pick(paths)
+			if !strings.HasPrefix(path, from+"/") { // the library would move a value into itself
+				parts = append(parts, fmt.Sprintf(`{"op":%q,"path":%q,"from":%q,"value":%s}`, pick(ops), path, from, pick(values)))
+			}
+		}
+		text := []byte("[" + strings.Join(parts, ",") + "]")
+		patch, _ := jsonpatch.DecodePatch(text)
+		want, wantErr := patch.ApplyWithOptions([]byte(document), options)
+		original := copyOf(tree([]byte(document)))
+		got, err := new(patcher).apply(original, tree(text))
+		if err != nil {
+			got = original
+		}
+		if wantErr != nil {
+			want = []byte(document)
+		} else {
+			applied++
+		}
+		if (err == nil) != (wantErr == nil) || !jsontree.Equal(got.tree(), tree(want)) {
+			t.Fatalf("%s\n got %s, %v\nwant %s, %v", text, got.append(nil), err, want, wantErr)
+		}
+	}
+	if applied < 500 {
+		t.Errorf("only %d patches applied", applied)
+	}
+}
+
+func TestPatchLimits(t *testing.T) {
+	for want, line := range map[string]string{
+		"copy more than the limit": `state.delta patch=[{"op":"copy","from":"/wide","path":"/wide/-"}];`,
+		"nested deeper":            `state.delta patch=[{"op":"add","path":"/b","value":[]},{"op":"move","from":"/deep","path":"/b/0"},{"op":"move","from":"/b","path":"/deep"}];`,
+	} {
+		start := fmt.Sprintf(`state.snapshot snapshot={"wide":["%s"],"deep":%s};`, strings.Repeat("x", 1<<16), strings.Repeat("[", 990)+strings.Repeat("]", 990))
+		if got := fold(script(start + strings.Repeat(line, 40))); !got.NeedsResync || !strings.Contains(got.Findings[0].Message, want) {
+			t.Errorf("want %q, got%s", want, describe(got.Findings))
+		}
+	}
+}
+
+func TestALargeObjectKeepsItsOrder(t *testing.T) {
+	object, want := newObject(), ""
+	for i := range 3 * indexFrom {
+		object.set(fmt.Sprint(i), newArray())
+		if i%2 == 0 {
+			object.unset(fmt.Sprint(i))
+		} else {
+			want += fmt.Sprintf(`"%d":[],`, i)
+		}
+	}
+	if got := string(object.set("0", newArray()).append(nil)); got != "{"+want+`"0":[]}` {
+		t.Errorf("got %s", got)
+	}
+}
