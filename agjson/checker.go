@@ -29,6 +29,8 @@ type Checker struct {
 	seq sequence
 	invoke
 	store store
+	// hasThread says that some turn has given the stream a thread.
+	hasThread bool
 	// pastTurns and pastMessages hold the ids of earlier invokes.
 	pastTurns, pastMessages map[string]pastID
 }
@@ -154,7 +156,7 @@ func (c *Checker) endInvoke() {
 	c.quiet = false
 	c.reportOpen()
 	for id, t := range c.turns {
-		if !t.assumed {
+		if !t.assumed || t.closed && !t.faulty {
 			put(&c.pastTurns, id, pastID{t.thread, t.paused})
 		}
 	}

@@ -188,7 +188,10 @@ func (c *Checker) resultTarget(e *event, call *blockState) *messageState {
 	t := c.ownerOrLatest(e)
 	if !c.live(m) {
 		c.writable(t)
-		if foreign {
+		if t.threadless {
+			c.absent(noThread, quoted(t.id))
+			t.threadless = false
+		} else if foreign {
 			c.checkFresh(e.messageID, t, resultIDReused)
 		} else {
 			c.checkFresh(e.messageID, t, messageIDReused)

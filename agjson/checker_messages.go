@@ -68,6 +68,7 @@ func (c *Checker) startMessage(e *event) {
 	if !t.closed && !t.faulty { // a snapshot may have shown the turn only on a message
 		c.markOpen(t)
 	}
+	t.threadless = false
 	m := earlier
 	if !c.live(m) || m.turn != t {
 		m = c.addMessage(e.id, t)

@@ -117,6 +117,7 @@ var faultyScripts = []struct {
 	{otherOwner, 4, "OPEN; text.start; text.delta messageId=k; text.end messageId=k; CLOSE"},
 	{otherMessage, 4, "OPEN; message.start id=k; text.start messageId=m; text.delta messageId=m; message.end id=k; CLOSE"},
 	{otherThread, 2, "turn.start; message.start threadId=U; CLOSE"},
+	{noThread, 2, "subagent.start; tool.done messageId=r; turn.done turnId=n; subagent.done"},
 	{otherParent, 4, "turn.start; subagent.start; turn.done turnId=n; subagent.done parentTurnId=u; turn.done"},
 
 	{flushLeavesMessage, 3, "OPEN; CUT"},

@@ -16,6 +16,9 @@ type turnState struct {
 	// faulty says that the turn has a finding which explains its later events.
 	faulty bool
 
+	// threadless says that a nested turn came before any thread, and has none yet.
+	threadless bool
+
 	closed, paused bool
 	// refreshing says that a turn.start has named the turn since it paused.
 	refreshing bool
@@ -69,6 +72,7 @@ func (c *Checker) restoreTurns(records []jsontree.Value) {
 			put(&c.turns, id, t)
 		}
 		t := c.assumeTurn(id)
+		t.thread = strings.Clone(record.Get("threadId").Str())
 		if outcome := record.Get("outcome"); outcome != nil {
 			c.markClosed(t, outcome.Get("type").Str() == "paused")
 		} else {
@@ -107,6 +111,8 @@ func (c *Checker) startTurn(e *event) {
 	}
 	t.spot, t.assumed, t.thread, t.bracketed = spot{e.seq, e.line}, false, c.thread, false
 	t.nested, t.parent = nested, strings.Clone(e.Get("parentTurnId").Str())
+	c.hasThread = c.hasThread || !nested || c.snapshots > 0
+	t.threadless = !c.hasThread
 	c.markOpen(t)
 }
 

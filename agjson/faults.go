@@ -87,6 +87,7 @@ var (
 	otherOwner      = invariant("INV-OWNER", "%s names %s %s, but its block belongs to %s", "Give every event of a block the same turnId and messageId.")
 	otherMessage    = invariant("INV-OWNER", "%s names message %s, but folds into %s, the last one started in its turn", "Start a message's blocks before the turn's next message, or give the messages different candidateIndex values.")
 	otherThread     = invariant("INV-OWNER", "%s has thread %s, but its turn has %s", "Stamp the same threadId on every turn.start and message.start of an invoke.")
+	noThread        = invariant("INV-OWNER", "%s makes a message in the nested turn %s, whose thread no event has given", "Open the enclosing turn with turn.start before subagent.start.")
 	otherParent     = invariant("INV-OWNER", "%s gives turn %s another parent than %s, which opened it", "Repeat the parentTurnId of subagent.start.")
 
 	flushLeavesMessage = invariant("INV-FLUSH", "%s closes its turn while message %s is open", fixFlush)
