@@ -1,6 +1,7 @@
 package agjson
 
 import (
+	"cmp"
 	"container/list"
 	"fmt"
 	"slices"
@@ -265,6 +266,7 @@ func (c *Checker) restore(e *event) {
 		t := &turnState{assumed: true}
 		if id := record.Get("turnId"); id != nil {
 			t = c.assumeTurn(id.Str())
+			t.thread = cmp.Or(t.thread, strings.Clone(record.Get("threadId").Str()))
 		}
 		c.addMessage(record.Get("id").Str(), t).restored = true
 	}

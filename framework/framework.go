@@ -35,6 +35,8 @@ type Profile struct {
 	UserData []string `json:"userData,omitempty"`
 	// Session is the field that tells the runs in one log apart.
 	Session string `json:"session,omitempty"`
+	// CallUsage finds each model call's token counts, if the SDK does not sum them itself.
+	CallUsage CallUsage `json:"callUsage,omitzero"`
 	// HostComplete says that the normalizer is fed a cassette's __host_complete__ marker.
 	HostComplete bool `json:"hostComplete,omitzero"`
 
@@ -75,4 +77,14 @@ func Lookup(all map[string]Profile, name string) (Profile, error) {
 			name, slices.Sorted(maps.Keys(all)))
 	}
 	return profile, nil
+}
+
+// CallUsage says where frames report what one model call counted. The turns that
+// a normalizer makes of them must count at least the sum.
+type CallUsage struct {
+	// Counters maps a counter of AgJSON's usage, such as inputTokens, to the
+	// field that counts a part of it.
+	Counters map[string]string `json:"counters"`
+	// Unless is a field that is true on a frame whose counts a later one repeats.
+	Unless string `json:"unless,omitempty"`
 }

@@ -1,7 +1,9 @@
 package framework
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +56,11 @@ func (p Profile) Shape() (*Shape, error) {
 		var err error
 		if s.session, err = literalKeys(p.Session); err != nil {
 			return nil, fmt.Errorf("session: %w", err)
+		}
+	}
+	for _, path := range append(slices.Sorted(maps.Values(p.CallUsage.Counters)), cmp.Or(p.CallUsage.Unless, normpath.Root)) {
+		if _, err := normpath.Parse(path); err != nil {
+			return nil, fmt.Errorf("callUsage: %w", err)
 		}
 	}
 	for i, paths := range [][]string{plain, p.IDKeyed, p.Maps, p.UserData} {
