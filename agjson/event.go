@@ -113,6 +113,9 @@ func schemaFinding(e *event, v *schemas.Violation) report.Finding {
 	case v.Field == "type" && e.kind != "":
 		f.Message = e.subject() + ": type is not an AgJSON event type"
 		f.Fix = "Emit a type that AgJSON defines, or name your own ext.<vendor>.<key>."
+		if !e.hasSeq {
+			f.Fix = "If these are an SDK's native frames, turn them into events first, as `driftgate normalize` does."
+		}
 	case v.Undefined:
 		f.Fix = "Drop the member, or carry it in _meta or in an ext.<vendor>.<key> event."
 	case v.Allowed != nil && v.Field != "type":
