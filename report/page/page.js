@@ -233,9 +233,11 @@ function drawCell(filter, n, total, title) {
 
 function drawMatrix() {
   const seeds = group(current, seedsOf).sort((a, b) => (a[0] < b[0] ? -1 : 1));
-  const frames = group(current.filter((f) => seedsOf(f).length > 0), (f) => [frameOf(f)]).slice(0, MAX_MATRIX_COLUMNS);
+  const frames = group(current.filter((f) => seedsOf(f).length > 0), (f) => [frameOf(f)]);
+  const cut = frames.splice(MAX_MATRIX_COLUMNS).length;
   const columns = frames.map(([frame]) => h("th", { scope: "col" }, link({ frame }, { title: frame }, h("bdi", {}, frame))));
   const soleColumn = h("th", { scope: "col" }, link({ evidence: SOLE }, {}, "only in this seed"));
+  if (cut > 0) columns.push(h("th", {}, `and ${plural(cut, "smaller frame kind")}`));
   const body = h("tbody", {});
   byId("witnesses").hidden = seeds.length === 0;
   byId("matrix").replaceChildren(h("thead", {}, h("tr", {}, h("th", {}), soleColumn, ...columns)), body);
