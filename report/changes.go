@@ -130,11 +130,10 @@ func newChange(same []*Finding, l limits) change {
 	}
 }
 
-func (f *Finding) frameLabel() string {
-	if f.Variant == "" {
-		return f.Frame
-	}
-	return joinNonEmpty(" ", f.Frame, "("+f.Variant+")")
+func (f *Finding) frameLabel() string { return withVariant(f.Frame, f.Variant) }
+
+func withVariant(name, variant string) string {
+	return joinNonEmpty(" ", name, when(variant != "", "("+variant+")"))
 }
 
 func (f *Finding) place() string {

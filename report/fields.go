@@ -11,8 +11,7 @@ var fieldColumns = []struct {
 	name string
 	cell func(*Field) string
 }{
-	{"path", func(f *Field) string { return f.Path }},
-	{"variant", func(f *Field) string { return f.Variant }},
+	{"path", func(f *Field) string { return withVariant(f.Path, f.Variant) }},
 	{"types", func(f *Field) string { return strings.Join(f.Types, "|") + when(f.Optional, "?") }},
 	{"count", func(f *Field) string { return when(f.Count > 0, strconv.Itoa(f.Count)) }},
 	{"disposition", func(f *Field) string { return f.Disposition }},

@@ -25,6 +25,8 @@ const (
 type Options struct {
 	// Color adds ANSI colours to Text.
 	Color bool
+	// Width is the terminal's, at which Text wraps its sentences. Zero wraps nothing.
+	Width int
 	// NoLimit shows everything in Text, GitHub and HTML, which otherwise cut long
 	// lists. Markdown always fits a pull-request comment.
 	NoLimit bool

@@ -99,6 +99,23 @@ func TestColorAddsNothingElse(t *testing.T) {
 	}
 }
 
+func TestTextWrapsBetweenWords(t *testing.T) {
+	r := &report.Report{Findings: []report.Finding{{
+		Rule: report.NewField, Path: "[*].a", Message: "a new field with a long story", Fix: "Decide.",
+		Frame: "one-word-that-is-wider-than-the-screen", Detail: "Its doc comment goes on and on.",
+	}}}
+	want := `
+  [*].a: a new field
+      with a long story
+    on    one-word-that-is-wider-than-the-screen
+    | Its doc comment
+    | goes on and on.
+`
+	if got := render(t, r, report.Text, report.Options{Width: 24}); !strings.Contains(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestAnnotationsNameFilesFromTheWorkspace(t *testing.T) {
 	workspace := t.TempDir()
 	project := filepath.Join(workspace, "e2e")

@@ -18,12 +18,20 @@ const (
 	cyan   = "36"
 )
 
+var diffStyles = map[string]string{"added": green, "removed": red}
+
+const (
+	factIndent = "          "
+	gutter     = "    | "
+)
+
 // maxPadding keeps one very long cell from pushing a whole column off the screen.
 const maxPadding = 72
 
 type textWriter struct {
 	w     io.Writer
 	color bool
+	width int
 }
 
 func renderText(w *bufio.Writer, r *Report, opts Options) error {
@@ -31,7 +39,7 @@ func renderText(w *bufio.Writer, r *Report, opts Options) error {
 	if opts.ErrorShown {
 		v.Error = nil
 	}
-	t := textWriter{w, opts.Color}
+	t := textWriter{w, opts.Color, opts.Width}
 	t.tables(v)
 	for _, s := range v.Sections {
 		t.section(s)
@@ -57,21 +65,42 @@ func (t textWriter) line(parts ...string) {
 	fmt.Fprintln(t.w, line)
 }
 
+// hanging prints a styled label and then text, which it wraps between words. A
+// line that follows starts with indent.
+func (t textWriter) hanging(label, style, text, indent string) {
+	line, used := t.paint(style, label), utf8.RuneCountInString(label)
+	if t.width == 0 {
+		t.line(line, text)
+		return
+	}
+	for word := range strings.SplitAfterSeq(text, " ") {
+		if used > len(indent) && used+utf8.RuneCountInString(strings.TrimSpace(word)) > t.width {
+			t.line(line)
+			line, used = t.paint(dim, indent), len(indent)
+		}
+		line, used = line+word, used+utf8.RuneCountInString(word)
+	}
+	t.line(line)
+}
+
 func (t textWriter) section(s section) {
 	t.line(t.paint(bold+";"+red, s.Rule), fmt.Sprintf(" (%d)  ", s.Findings), t.paint(dim, s.About))
 	t.line()
 	for _, c := range s.Changes {
-		t.line("  ", joinNonEmpty(": ", t.paint(bold, c.subject()), c.Message))
+		t.hanging("  "+c.subject()+when(c.subject() != "" && c.Message != "", ": "), bold, c.Message, "      ")
 		for _, f := range c.Facts {
-			t.line("    ", t.paint(dim, fmt.Sprintf("%-6s", f.Label)), f.String())
+			t.hanging(fmt.Sprintf("    %-6s", f.Label), dim, f.String(), factIndent)
 		}
 		for _, line := range c.Detail {
-			style := map[string]string{"added": green, "removed": red}[c.DiffSide(line)]
-			t.line("    ", t.paint(dim, "| "), t.paint(style, line))
+			if c.IsDiff {
+				t.line(t.paint(dim, gutter), t.paint(diffStyles[c.DiffSide(line)], line))
+			} else {
+				t.hanging(gutter, dim, line, gutter)
+			}
 		}
 		if s.Fix == "" {
 			for _, fix := range c.Fixes {
-				t.line("    ", t.paint(cyan, "fix   "), fix)
+				t.hanging("    fix   ", cyan, fix, factIndent)
 			}
 		}
 		t.line()
@@ -81,7 +110,7 @@ func (t textWriter) section(s section) {
 		t.line()
 	}
 	if s.Fix != "" {
-		t.line("  ", t.paint(cyan, "fix: "), s.Fix)
+		t.hanging("  fix: ", cyan, s.Fix, "       ")
 		t.line()
 	}
 }
@@ -121,10 +150,10 @@ func align(cells []string, widths []int) string {
 // footer ends with the one-line summary.
 func (t textWriter) footer(v *view) {
 	for _, s := range v.Skips {
-		t.line(t.paint(yellow, "skipped "), s.What, ": ", s.Why)
+		t.hanging("skipped ", yellow, s.What+": "+s.Why, "  ")
 	}
 	for _, note := range v.Notes {
-		t.line(note)
+		t.hanging("", "", note, "  ")
 	}
 	for i, line := range v.Error {
 		t.line(t.paint(red, when(i == 0, "error: ")), line)

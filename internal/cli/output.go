@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/driftgate/driftgate/internal/atomicfile"
 	"github.com/driftgate/driftgate/internal/progress"
@@ -67,9 +69,15 @@ func addError(result *report.Report, err error) {
 // print writes the report to stdout and, in every format, its error to stderr.
 func (a *app) print(result *report.Report, format report.Format, opts report.Options) error {
 	opts.Color, opts.ErrorShown = usesColor(a.stdout), true
+	if f, ok := a.stdout.(*os.File); ok && progress.IsTerminal(f) {
+		opts.Width, _, _ = term.GetSize(int(f.Fd()))
+	}
 	var err error
 	if onlyError := len(result.Checked)+len(result.Findings) == 0 && result.Error != ""; !onlyError || format != report.Text {
 		err = result.Render(a.stdout, format, opts)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		err = nil // The reader, such as head, has seen enough; the verdict stands.
 	}
 	if result.Error != "" {
 		return errors.Join(errors.New(result.Error), err)
