@@ -3,7 +3,6 @@ package report_test
 import (
 	"encoding/json"
 	"encoding/xml"
-	"flag"
 	"net/url"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
+	"github.com/driftgate/driftgate/internal/testenv"
 	"github.com/driftgate/driftgate/report"
 )
 
@@ -52,9 +52,7 @@ var (
 )
 
 func TestTextStaysText(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1") // The same cases on every run, unless -rapid.seed asks for others.
-	}
+	testenv.SeedRapid()
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(awkward), rapid.SampledFrom(awkward), rapid.StringN(1, 2, -1)), 1, 6)
 	for _, s := range awkward {
 		checkStaysText(t, s+"x")
