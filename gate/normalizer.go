@@ -66,7 +66,7 @@ func (fw *Framework) Runner() (normalizer.Runner, error) {
 // Replay runs a normalizer on a cassette. It returns the events, which are in
 // no file and so have no lines, or else a crash finding.
 func (fw *Framework) Replay(ctx context.Context, runner normalizer.Runner, cassette *corpus.Stream) (*corpus.Stream, *report.Finding, error) {
-	events, crash, err := replay(ctx, runner, cassette.Input(fw.HostComplete))
+	events, crash, err := ReplayInput(ctx, runner, normalizer.Input{Frames: cassette.Input(fw.HostComplete)})
 	if err == nil && crash == nil && len(events.Values) == 0 {
 		crash = &report.Finding{Rule: report.Crash, Message: "the normalizer printed no event"}
 	}
@@ -82,8 +82,9 @@ func (fw *Framework) Replay(ctx context.Context, runner normalizer.Runner, casse
 	return events, nil, nil
 }
 
-func replay(ctx context.Context, runner normalizer.Runner, frames []string) (*corpus.Stream, *report.Finding, error) {
-	text, err := runner.Run(ctx, normalizer.Input{Frames: frames})
+// ReplayInput is Replay for any frames, which may well give no event.
+func ReplayInput(ctx context.Context, runner normalizer.Runner, in normalizer.Input) (*corpus.Stream, *report.Finding, error) {
+	text, err := runner.Run(ctx, in)
 	if crash, ok := errors.AsType[*normalizer.CrashError](err); ok {
 		return nil, &report.Finding{Rule: report.Crash, Message: "the normalizer " + crash.Reason, Detail: strings.TrimSpace(crash.Stderr)}, nil
 	} else if err != nil {

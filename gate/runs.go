@@ -15,6 +15,7 @@ import (
 	"github.com/driftgate/driftgate/internal/stream"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/normalizer/claude"
+	"github.com/driftgate/driftgate/normalizer"
 	"github.com/driftgate/driftgate/report"
 )
 
@@ -206,7 +207,7 @@ func (l *lane) endAll(ctx context.Context, runs map[string]*run) error {
 		if current.builtin != nil {
 			l.buffer = current.builtin.AppendFlush(l.buffer[:0])
 			l.judge(current, current.firstLine)
-		} else if events, crash, err := replay(ctx, l.records.runner, current.frames); err != nil {
+		} else if events, crash, err := ReplayInput(ctx, l.records.runner, normalizer.Input{Frames: current.frames}); err != nil {
 			return err
 		} else if crash != nil {
 			crash.Line = current.firstLine

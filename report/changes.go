@@ -113,7 +113,8 @@ func newChange(same []*Finding, l limits) change {
 	}
 	facts := []fact{
 		frames, seeds, at,
-		newFact("key", same, func(f *Finding) string { return shellWord(f.Key) }, l),
+		newFact("case", same, func(f *Finding) string { return f.Case }, l),
+		newFact("key", same, func(f *Finding) string { return ShellWord(f.Key) }, l),
 		newFact("e.g.", same, func(f *Finding) string { return f.Example }, l),
 	}
 	return change{
@@ -126,7 +127,7 @@ func newChange(same []*Finding, l limits) change {
 		Fixes:     newFact("", same, func(f *Finding) string { return f.Fix }, l).Names,
 		File:      first.File,
 		Line:      first.Line,
-		Scope:     l.text(joinNonEmpty(" ", first.Seed, first.frameLabel())),
+		Scope:     l.text(joinNonEmpty(" ", cmp.Or(first.Case, first.Seed), first.frameLabel())),
 	}
 }
 

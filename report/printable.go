@@ -81,8 +81,8 @@ func escape(r rune, firstByte byte) string {
 	return fmt.Sprintf(`\u%04x`, r)
 }
 
-// shellWord quotes s, where needed, so that it can be pasted into a command.
-func shellWord(s string) string {
+// ShellWord quotes s, where needed, so that it can be pasted into a command.
+func ShellWord(s string) string {
 	needsQuotes := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@+=,", r)
 	}

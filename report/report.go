@@ -28,6 +28,10 @@ type Report struct {
 	// Notes are sentences for the reader, such as which files were written.
 	Notes  []string `json:"notes,omitempty"`
 	Tables []Table  `json:"tables,omitempty"`
+	// Cases are the verdicts of conform, and Lost the native fields whose values
+	// it found in no event.
+	Cases []Case  `json:"cases,omitempty"`
+	Lost  []Field `json:"lost,omitempty"`
 	// Transcripts describe the inputs that were server-sent events.
 	Transcripts []Transcript `json:"transcripts,omitempty"`
 	// Fields are the result of census, surface list and probe, and back the
@@ -50,6 +54,8 @@ type Finding struct {
 	Rule      Rule   `json:"rule"`
 	Framework string `json:"framework,omitempty"`
 	Seed      string `json:"seed,omitempty"`
+	// Case names the conformance case.
+	Case string `json:"case,omitempty"`
 	// Frame is the frame kind.
 	Frame   string `json:"frame,omitempty"`
 	Variant string `json:"variant,omitempty"`
@@ -70,6 +76,18 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Example is a captured value, set only on request.
 	Example string `json:"example,omitempty"`
+}
+
+// A Case is the verdict on one conformance case.
+type Case struct {
+	Name  string `json:"name"`
+	Group string `json:"group"`
+	// Spec cites the sections of AgJSON that the case rests on.
+	Spec string `json:"spec"`
+	// Status is pass, fail, error, skipped or known.
+	Status string `json:"status"`
+	// Why says why it was skipped.
+	Why string `json:"why,omitempty"`
 }
 
 // A Transcript says how a transcript of the Claude SDK's browser transport was read.
