@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/driftgate/driftgate/normpath"
 )
 
 // A section holds the findings of one rule.
@@ -68,7 +70,7 @@ func sections(findings []Finding, l limits) []section {
 		framework, path, message, detail string
 	}
 	changes := groupBy(findings, func(f *Finding) identity {
-		return identity{f.Rule, f.Framework, f.Path, f.Message, f.Detail}
+		return identity{f.Rule, f.Framework, f.subject(), f.Message, f.Detail}
 	})
 	var list []section
 	for _, ofRule := range groupBy(changes, func(same *[]*Finding) Rule { return (*same)[0].Rule }) {
@@ -99,6 +101,9 @@ func newChange(same []*Finding, l limits) change {
 		first, places = placed[0], append(places, f.place())
 	}
 	frames := newFact("on", same, (*Finding).frameLabel, l)
+	if first.subject() != first.Path {
+		frames.Names = nil
+	}
 	seeds := newFact("seed", same, func(f *Finding) string { return f.Seed }, l)
 	if len(seeds.Names) > 1 {
 		seeds.Label = "seeds"
@@ -118,7 +123,7 @@ func newChange(same []*Finding, l limits) change {
 		newFact("e.g.", same, func(f *Finding) string { return f.Example }, l),
 	}
 	return change{
-		Path:      l.text(first.Path),
+		Path:      l.text(first.subject()),
 		Framework: l.text(first.Framework),
 		Message:   l.text(first.Message),
 		Facts:     slices.DeleteFunc(facts, func(f fact) bool { return len(f.Names) == 0 }),
@@ -129,6 +134,15 @@ func newChange(same []*Finding, l limits) change {
 		Line:      first.Line,
 		Scope:     l.text(joinNonEmpty(" ", cmp.Or(first.Case, first.Seed), first.frameLabel())),
 	}
+}
+
+// subject is the path or, for a finding about a whole frame, its kind: two new
+// frame kinds are two changes.
+func (f *Finding) subject() string {
+	if f.Path == normpath.Root && f.Frame != "" {
+		return f.frameLabel()
+	}
+	return f.Path
 }
 
 func (f *Finding) frameLabel() string { return withVariant(f.Frame, f.Variant) }

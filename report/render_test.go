@@ -92,6 +92,16 @@ func TestRenderings(t *testing.T) {
 	}
 }
 
+func TestEachNewFrameKindIsShown(t *testing.T) {
+	var r report.Report
+	for i := range 20 {
+		r.Findings = append(r.Findings, report.Finding{Rule: report.NewFrame, Frame: fmt.Sprint("kind", i), Path: "[*]", Message: "new"})
+	}
+	if got := render(t, &r, report.Text, report.Options{}); len(regexp.MustCompile(`(?m)^  kind\d+: new$`).FindAllString(got, -1)) != 20 {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestColorAddsNothingElse(t *testing.T) {
 	plain, colored := render(t, drifted(), report.Text, report.Options{}), render(t, drifted(), report.Text, report.Options{Color: true})
 	if stripped := regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(colored, ""); colored == plain || stripped != plain {
