@@ -36,8 +36,8 @@ type Spec struct {
 // for each stream or, in batch mode, one for each concurrent caller. Nothing is
 // started before the first Run, and no process outlives Close.
 //
-// A normalizer that hangs twice before it has finished any stream is given up
-// on, so that a corpus does not cost one timeout for every seed.
+// A normalizer that twice hangs or prints without end before it has finished any
+// stream is given up on, so that a corpus does not pay that price for every seed.
 func Command(spec Spec) Runner {
 	if spec.Timeout <= 0 {
 		spec.Timeout = DefaultTimeout
@@ -46,7 +46,7 @@ func Command(spec Spec) Runner {
 	return &command{spec: spec}
 }
 
-const maxHangs = 2
+const maxRunaways = 2
 
 type command struct {
 	spec Spec
@@ -54,7 +54,7 @@ type command struct {
 	mu       sync.Mutex
 	idle     []*child // Least recently used first.
 	answered bool
-	hangs    []*CrashError
+	runaways []*CrashError // The first hangs and floods.
 }
 
 func (r *command) Run(ctx context.Context, in Input) (string, error) {
@@ -94,28 +94,28 @@ func (r *command) explain(ctx context.Context, c *child, err error, timeout time
 	if r.spec.Module != "" && c.cmd.ProcessState.ExitCode() == exitCannotLoad {
 		return fmt.Errorf("cannot load the normalizer %s: %s", r.spec.Module, stderr)
 	}
-	if crash, ok := errors.AsType[*CrashError](err); ok {
-		crash.Stderr = stderr
-		return crash
+	crash, isCrash := errors.AsType[*CrashError](err)
+	if !isCrash {
+		crash = &CrashError{Reason: fmt.Sprintf("hung: it did not finish within %s", timeout)}
+		if r.spec.Batch && r.spec.Module == "" {
+			crash.Reason += " (in batch mode it must answer an empty line with an empty line, and flush its output)"
+		}
 	}
-	hang := &CrashError{Reason: fmt.Sprintf("hung: it did not finish within %s", timeout), Stderr: stderr}
-	if r.spec.Batch && r.spec.Module == "" {
-		hang.Reason += " (in batch mode it must answer an empty line with an empty line, and flush its output)"
-	}
+	crash.Stderr = stderr
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.hangs) < maxHangs {
-		r.hangs = append(r.hangs, hang)
+	if (!isCrash || c.out.full) && len(r.runaways) < maxRunaways {
+		r.runaways = append(r.runaways, crash)
 	}
-	return hang
+	return crash
 }
 
 // acquire takes an idle child that has this thread id, or starts one.
 func (r *command) acquire(ctx context.Context, threadID string) (*child, error) {
 	r.mu.Lock()
-	if !r.answered && len(r.hangs) == maxHangs {
+	if !r.answered && len(r.runaways) == maxRunaways {
 		defer r.mu.Unlock()
-		return nil, r.hangs[0]
+		return nil, r.runaways[0]
 	}
 	for i, c := range slices.Backward(r.idle) {
 		if c.threadID == threadID {

@@ -144,6 +144,17 @@ func TestHang(t *testing.T) {
 	}
 }
 
+func TestGivesUpOnlyOnANormalizerThatNeverWorked(t *testing.T) {
+	const flood = "crash: the normalizer printed more…"
+	for first, wantLast := range map[string]string{"crash": flood, "fine": "last\n"} {
+		r := newRunner(t, fake(false))
+		outcome(t.Context(), r, "", first)
+		expect(t, outcome(t.Context(), r, "", "flood"), flood)
+		expect(t, outcome(t.Context(), r, "", "flood"), flood)
+		expect(t, outcome(t.Context(), r, "", "last"), wantLast)
+	}
+}
+
 func TestCancelIsNoCrash(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
