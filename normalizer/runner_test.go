@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 		fakeNormalizer()
 		return
 	}
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // Under -race, each child would sleep for a second.
 	os.Exit(m.Run())
 }
 

@@ -38,6 +38,9 @@ func (a *app) reporting(cmd *cobra.Command, run func(cmd *cobra.Command, args []
 		if result == nil {
 			result = new(report.Report)
 		}
+		if err != nil && cmd.Context().Err() != nil {
+			err = errors.New("interrupted")
+		}
 		result.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
 		addError(result, err)
 		// Files come first: a closed pipe must not cost them, and if one cannot be
