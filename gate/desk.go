@@ -283,6 +283,9 @@ func summarize(flows []registry.Flow) string {
 	}
 	best := slices.MinFunc(flows, func(a, b registry.Flow) int { return rank(a) - rank(b) })
 	words := strings.Replace(best.String(), "steers", "steering", 1)
+	if best.From != "" {
+		words = "with " + words
+	}
 	if len(flows) > 1 {
 		return words + ", among other flows"
 	}

@@ -47,17 +47,20 @@ func (p *Project) Probe(ctx context.Context, opts ProbeOptions) (*report.Report,
 	if err != nil {
 		return nil, err
 	}
-	result := new(report.Report)
+	result, probed := new(report.Report), false
 	defer p.finish(result)
 	for _, t := range tallies {
 		if t.runner == nil || t.cassettes == 0 {
 			result.Skipped = append(result.Skipped, report.Skip{Check: "probe", Framework: t.Name, Why: "it needs a normalizer and a cassette for " + t.Name})
-		} else if err := p.probeFramework(ctx, t, chosen, opts, result); err != nil {
+			continue
+		}
+		probed = true
+		if err := p.probeFramework(ctx, t, chosen, opts, result); err != nil {
 			return result, err
 		}
 	}
 	switch {
-	case len(result.Skipped) == len(tallies):
+	case !probed:
 		return result, fmt.Errorf("probing needs a normalizer; set one in %s or with --normalizer FRAMEWORK=COMMAND", ConfigFile)
 	case result.Checked["fields"]+len(result.Findings) == 0:
 		return result, fmt.Errorf("no field matches %s; `driftgate census` lists the fields", opts.Field)
@@ -120,7 +123,9 @@ func (p *Project) probeFramework(ctx context.Context, t *tally, chosen selector,
 			field.File = p.Path(field.File)
 		}
 		result.Fields = append(result.Fields, field)
-		result.Check("fields", 1)
+		if result.Check("fields", 1); k.entry == nil {
+			result.Count("undecided", 1)
+		}
 		counts := effects[field.Effect]
 		counts[boolRank(e.Synthetic)]++
 		effects[field.Effect] = counts
@@ -132,6 +137,9 @@ func (p *Project) probeFramework(ctx context.Context, t *tally, chosen selector,
 		if chosen.selects(keyOf(finding)) {
 			result.Findings = append(result.Findings, finding)
 		}
+	}
+	for _, key := range d.evidence.Rejected {
+		result.Skipped = append(result.Skipped, report.Skip{Check: "probe", Framework: t.Name, Why: "the normalizer fails on a frame built for " + key.String()})
 	}
 	if opts.Field == "" {
 		t.countDecisions(result)

@@ -2,7 +2,8 @@
 // changes the field, replays the stream, and sees which events change.
 //
 // A field gets a fresh value first; if that has no effect, its other declared
-// values, a value in place of null, and removal. Fields that no cassette has
+// values, a value in place of null, and removal; then all of that in streams
+// that end with its frame, and in cassettes that lack it. Fields that no cassette has
 // are probed in frames built from their declared types. Probing shows that an
 // effect exists; "no effect" means none in these streams.
 package probe
@@ -75,6 +76,9 @@ type Result struct {
 	Fields map[framework.Key]*Evidence
 	// Volatile are the event fields that differ between unchanged runs.
 	Volatile map[registry.Target]bool
+	// Rejected are the fields, sorted, whose built frames make the normalizer
+	// fail. Nothing is known of them, or of those inside them.
+	Rejected []framework.Key
 
 	mu sync.Mutex
 }
@@ -98,6 +102,12 @@ func (r *Result) record(s *site, flows []registry.Flow, synthetic bool) {
 		r.Fields[s.key] = e
 	}
 	e.Flows = append(e.Flows, flows...)
+}
+
+func (r *Result) reject(key framework.Key) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Rejected = append(r.Rejected, key)
 }
 
 // counts reports whether a flow is more than the normalizer's own randomness.
@@ -126,8 +136,11 @@ func Run(ctx context.Context, subject Subject) (*Result, error) {
 	for _, h := range hosts {
 		jobs = append(jobs, func(ctx context.Context) error { return h.probeAll(ctx, result) })
 	}
-	jobs = append(jobs, newSynthesis(&subject, hosts).jobs(result)...)
-	if err := inParallel(ctx, jobs, subject.Progress); err != nil {
+	synthesis := newSynthesis(&subject, hosts)
+	if err := inParallel(ctx, append(jobs, synthesis.jobs(result)...), subject.Progress); err != nil {
+		return nil, err
+	}
+	if err := inParallel(ctx, synthesis.secondLooks(result), subject.Progress); err != nil {
 		return nil, err
 	}
 	// A clock may have ticked since the first look.
@@ -135,6 +148,7 @@ func Run(ctx context.Context, subject Subject) (*Result, error) {
 		return nil, err
 	}
 	result.settle(&subject)
+	slices.SortFunc(result.Rejected, framework.Key.Compare)
 	return result, nil
 }
 
@@ -245,13 +259,16 @@ func (r *Result) settle(subject *Subject) {
 func strongest(flows []registry.Flow) []registry.Flow {
 	slices.SortFunc(flows, registry.Flow.Compare)
 	flows = slices.Compact(flows)
-	exact := map[registry.Target]bool{}
+	exact, summed := map[registry.Target]bool{}, map[registry.Target]bool{}
 	for _, f := range flows {
+		summed[f.Target()] = summed[f.Target()] || f.How == registry.Summed
 		if f.How != registry.Steers {
 			exact[f.Target()], exact[registry.Target{Event: f.Event}] = true, true
 		} else if f.Path != "" {
 			exact[registry.Target{Event: f.Event}] = true
 		}
 	}
-	return slices.DeleteFunc(flows, func(f registry.Flow) bool { return f.How == registry.Steers && exact[f.Target()] })
+	return slices.DeleteFunc(flows, func(f registry.Flow) bool {
+		return f.How == registry.Steers && exact[f.Target()] || f.How == registry.Copied && summed[f.Target()]
+	})
 }

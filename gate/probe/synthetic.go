@@ -31,6 +31,7 @@ type synthesis struct {
 type witness struct {
 	host  *host
 	frame int
+	site  *site
 }
 
 // mostHosts is how many frames a field is tried in before it counts as having no effect.
@@ -44,7 +45,10 @@ func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 	slices.SortStableFunc(s.hosts, func(a, b *host) int { return cmp.Compare(len(a.frames), len(b.frames)) })
 	for _, h := range s.hosts {
 		for _, site := range h.sites {
-			s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, site.frames[0]})
+			if site.parent != nil {
+				s.parents[site.key] = site.parent.key
+			}
+			s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, site.frames[0], site})
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(subject.Known), framework.Key.Compare) {
@@ -63,39 +67,51 @@ func (s *synthesis) jobs(result *Result) []func(context.Context) error {
 	var jobs []func(context.Context) error
 	for _, key := range slices.SortedFunc(maps.Keys(s.subject.Known), framework.Key.Compare) {
 		if s.witnesses[key] == nil && len(s.hosts) > 0 && (key.Path == normpath.Root || s.witnesses[s.parents[key]] != nil) {
-			jobs = append(jobs, func(ctx context.Context) error { return s.probe(ctx, result, key, nil, false) })
+			jobs = append(jobs, func(ctx context.Context) error { return s.probe(ctx, result, key, nil, 0) })
 		}
 	}
 	return jobs
 }
 
-// probe probes a field and all inside it. Given are the flows that it has
-// because a container two or more levels up is copied whole: a normalizer that
-// passes on a container may read its members, but hardly theirs. inCopy says
-// that the field's own container is copied whole.
-func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key, given []registry.Flow, inCopy bool) error {
+// probe probes a field and all inside it. It is given the flows that the field
+// has as part of a copy, and how many containers in a row around it were alike:
+// copied whole, or without effect. A normalizer may read the members of a
+// container that it passes on or ignores, but hardly theirs, so from the second
+// such level on a copy is taken as proven, and a drop is tried in one frame only.
+func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key, given []registry.Flow, alike int) error {
 	if !s.subject.wants(key) || strings.HasSuffix(key.Path, string(normpath.Subtree)) {
 		return nil
 	}
-	at := &site{key: key, tag: s.isTag(key)}
-	flows := given
-	for _, w := range s.witnessesFor(key) {
+	at, witnesses := &site{key: key, tag: s.isTag(key)}, s.witnessesFor(key)
+	var flows []registry.Flow
+	if alike >= 2 {
+		flows, witnesses = given, witnesses[:1]
+	}
+	rejected := 0
+	for _, w := range witnesses {
 		if slices.ContainsFunc(flows, s.subject.counts) {
 			break
 		}
 		var err error
-		if flows, err = s.try(ctx, at, w); err != nil {
+		if flows, err = s.try(ctx, at, w); errors.Is(err, errRejected) {
+			rejected++
+		} else if err != nil {
 			return err
 		}
 	}
+	if rejected == len(witnesses) {
+		result.reject(key)
+		return nil
+	}
 	result.record(at, flows, true)
 	for _, kid := range s.kids[key] {
-		passed := registry.Inside(flows, kid)
-		isCopy := len(passed) > 0
-		if !inCopy || key.Path == normpath.Root {
-			passed = nil
+		passed, streak := registry.Inside(flows, kid), 0
+		if len(passed) > 0 || len(flows) == 0 {
+			if streak = 1; (len(passed) > 0) == (len(given) > 0) {
+				streak += alike
+			}
 		}
-		if err := s.probe(ctx, result, kid, passed, isCopy); err != nil {
+		if err := s.probe(ctx, result, kid, passed, streak); err != nil {
 			return err
 		}
 	}
@@ -116,9 +132,13 @@ func (s *synthesis) witnessesFor(key framework.Key) []witness {
 	}
 	if all == nil {
 		for _, h := range s.hosts {
-			all = append(all, witness{h, len(h.frames) - 1})
+			all = append(all, witness{host: h, frame: len(h.frames) - 1})
 		}
 	}
+	return spread(all)
+}
+
+func spread(all []witness) []witness {
 	n := min(len(all), mostHosts)
 	picked := make([]witness, n)
 	for i := range picked {
@@ -147,13 +167,19 @@ func (s *synthesis) try(ctx context.Context, at *site, w witness) ([]registry.Fl
 	}
 	at.values, at.frames = []*jsontree.Value{g.graft(frame, chain)}, []int{w.frame}
 	b.frames[w.frame], b.input[w.frame] = frame, frame.String()
+	return b.probeAnew(ctx, at)
+}
 
-	var err error
+// errRejected says that the normalizer fails on a stream before any change to it.
+var errRejected = errors.New("the normalizer fails on the built stream")
+
+// probeAnew is probe on a stream that has not been run yet.
+func (b *bench) probeAnew(ctx context.Context, at *site) (_ []registry.Flow, err error) {
 	b.base, err = b.run(ctx, b.input)
 	if _, crashed := errors.AsType[*normalizer.CrashError](err); crashed {
-		return []registry.Flow{{How: registry.Steers, Event: Crash}}, nil
+		return nil, errRejected
 	} else if err != nil {
 		return nil, err
 	}
-	return b.probe(ctx, at, s.subject.Known[at.key])
+	return b.probe(ctx, at, b.subject.Known[at.key])
 }

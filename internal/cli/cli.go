@@ -46,6 +46,7 @@ type app struct {
 // Main runs the command line and returns the exit status: 0 if all is clean,
 // 1 for findings, 2 if it could not check.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	relaxCollector()
 	ctx, stop := interruptible()
 	defer stop()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
@@ -56,6 +57,17 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return 2
 	}
 	return a.exit
+}
+
+// ballast makes the heap look 16 MiB larger, so that the collector, which runs
+// whenever the heap has doubled, does not run after every few blocks of input.
+// It is never touched, and so takes no memory.
+var ballast []byte
+
+func relaxCollector() {
+	if ballast == nil {
+		ballast = make([]byte, 16<<20)
+	}
 }
 
 // cleanupTime is how long an interrupted command may take to stop its children

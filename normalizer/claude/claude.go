@@ -12,6 +12,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"sync"
 
 	"github.com/driftgate/driftgate/jsontree"
 )
@@ -31,8 +32,7 @@ type Options struct {
 // without copies, for callers that parse frames themselves and want NDJSON.
 type Normalizer struct {
 	writer
-	opts   Options
-	parser jsontree.Parser
+	opts Options
 
 	session string           // the last session_id seen
 	top     *turn            // the open top-level turn
@@ -62,19 +62,31 @@ func New(opts Options) *Normalizer {
 
 // Push returns the events for one frame of JSON. It does not keep frame.
 func (n *Normalizer) Push(frame []byte) []json.RawMessage {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	text := string(frame)
-	v, err := n.parser.Parse(text)
-	if err != nil {
-		return split(n.AppendUnparsed(nil, text))
+	if v, err := s.parser.Parse(text); err != nil {
+		s.events = n.AppendUnparsed(s.events[:0], text)
+	} else {
+		s.events = n.AppendFrame(s.events[:0], v)
 	}
-	return split(n.AppendFrame(nil, v))
+	return split(bytes.Clone(s.events))
 }
+
+// A scratch is the memory of one Push. Normalizers share them, since many live
+// for only a few frames.
+type scratch struct {
+	parser jsontree.Parser
+	events []byte
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Flush closes what the stream left open. Call it once, at the end.
 func (n *Normalizer) Flush() []json.RawMessage { return split(n.AppendFlush(nil)) }
 
 func split(ndjson []byte) []json.RawMessage {
-	var events []json.RawMessage
+	events := make([]json.RawMessage, 0, bytes.Count(ndjson, []byte{'\n'}))
 	for line := range bytes.Lines(ndjson) {
 		end := len(line) - 1
 		events = append(events, line[:end:end])
@@ -96,7 +108,7 @@ var creditToken = regexp.MustCompile(`("` + creditTokenKey + `"\s*:\s*")[^"]*`)
 // AppendUnparsed appends the event for input that is not a JSON object.
 func (n *Normalizer) AppendUnparsed(dst []byte, text string) []byte {
 	n.buf = dst
-	if v, err := n.parser.Parse(text); err == nil {
+	if v, err := jsontree.Parse(text); err == nil {
 		n.unparsed(v)
 	} else {
 		n.event("ext.anthropic.unparsed").text("native", creditToken.ReplaceAllString(text, "$1")).end()
