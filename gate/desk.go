@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,9 +21,8 @@ import (
 // corpus, any logs, the lock, the registry and what probing finds.
 type desk struct {
 	*tally
-	logs []*corpus.Stream
-	// all counts the corpus and the logs.
-	all *census.Census
+	// logs counts the logs, and is nil without any.
+	logs *census.Census
 	// fields is sorted by key. inCorpus has those that a cassette shows, as the
 	// corpus alone shows them.
 	fields   []*known
@@ -34,9 +34,9 @@ type desk struct {
 	inside   map[framework.Key][]registry.Flow
 }
 
-// newDesk needs a tally that kept its exams.
-func newDesk(t *tally, logs []*corpus.Stream) (*desk, error) {
-	d := &desk{tally: t, logs: logs}
+// newDesk needs a tally that kept its exams. The reading of logs may be nil.
+func newDesk(ctx context.Context, t *tally, logs *reading) (*desk, error) {
+	d := &desk{tally: t}
 	lock, err := t.lock()
 	if err != nil {
 		return nil, err
@@ -51,25 +51,27 @@ func newDesk(t *tally, logs []*corpus.Stream) (*desk, error) {
 		}
 		return watched(key)
 	}
-	ofCorpus, all := census.New(t.Shape, opts), census.New(t.Shape, opts)
-	for i, stream := range d.streams() {
-		into := all
-		if i < len(t.exams) {
-			into = ofCorpus
-		}
-		for i, frame := range stream.Values {
-			if err := into.Add(frame, stream.File, stream.Lines[i]); err != nil {
+	all := census.New(t.Shape, opts)
+	for _, cassette := range d.cassettes() {
+		for i, frame := range cassette.Values {
+			if err := all.Add(frame, cassette.File, cassette.Lines[i]); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if err := all.Merge(ofCorpus); err != nil {
-		return nil, err
+	d.fields, _ = t.join(all) // the lock was read above
+	d.inCorpus = indexKnown(slices.DeleteFunc(slices.Clone(d.fields), func(k *known) bool { return k.observed == nil }))
+	if logs != nil {
+		both := census.New(t.Shape, opts)
+		if d.logs, err = logs.count(ctx, opts); err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(both.Merge(all), both.Merge(d.logs)); err != nil {
+			return nil, err
+		}
+		d.fields, _ = t.join(both)
 	}
-	d.all = all
-	witnessed, _ := t.join(ofCorpus) // the lock was read above
-	d.fields, _ = t.join(all)
-	d.byKey, d.inCorpus = indexKnown(d.fields), indexKnown(slices.DeleteFunc(witnessed, func(k *known) bool { return k.observed == nil }))
+	d.byKey = indexKnown(d.fields)
 	return d, nil
 }
 
@@ -81,24 +83,28 @@ func indexKnown(fields []*known) map[framework.Key]*known {
 	return index
 }
 
-// streams returns the cassettes, then the logs.
-func (d *desk) streams() []*corpus.Stream {
+// cassettes returns those that hold a frame.
+func (d *desk) cassettes() []*corpus.Stream {
 	var all []*corpus.Stream
 	for _, e := range d.exams {
-		all = append(all, e.cassette)
+		if len(e.cassette.Values) > 0 {
+			all = append(all, e.cassette)
+		}
 	}
-	return append(all, d.logs...)
+	return all
 }
 
 func isSubtree(key framework.Key) bool { return strings.HasSuffix(key.Path, string(normpath.Subtree)) }
 
-// probe gathers the evidence for the fields that only picks, or for all.
+// probe gathers the evidence for the fields that only picks, or for all. A field
+// of the logs is probed in a built frame, so that the evidence is the same
+// without them.
 func (d *desk) probe(ctx context.Context, only func(framework.Key) bool, terminal io.Writer) (err error) {
 	meter := progress.Start(terminal, "probing "+d.Name, 0)
 	defer meter.Stop()
 	subject := probe.Subject{
 		Shape: d.Shape, Runner: d.runner, Marker: d.HostComplete, Only: only, Progress: meter.Set,
-		Cassettes: slices.DeleteFunc(d.streams(), func(s *corpus.Stream) bool { return len(s.Values) == 0 }),
+		Cassettes: d.cassettes(),
 		Known:     map[framework.Key]probe.Spec{},
 	}
 	for _, k := range d.fields {
@@ -262,13 +268,13 @@ func (d *desk) contradiction(k *known) string {
 		return fmt.Sprintf("is recorded as %s, and probing shows it %s", decision.Disposition, summarize(e.Flows))
 	case !decision.Disposition.IsKept():
 		return ""
-	case e.Synthetic && (k.entry.Basis != registry.Declared || !decision.Proven()):
+	case e.Synthetic && !decision.Proven():
 		return "" // a built frame may lack the context in which the field counts
 	case len(e.Flows) == 0:
 		return fmt.Sprintf("is recorded as %s, and has no effect on the events", decision.Disposition)
 	}
 	if f, lacks := lacking(decision.Flows, e.Flows); lacks {
-		return fmt.Sprintf("is recorded as %s, and probing shows it %s", strings.TrimPrefix(f.String(), "steers "), summarize(e.Flows))
+		return fmt.Sprintf("is recorded as %s, and probing shows it %s", summarize([]registry.Flow{f}), summarize(e.Flows))
 	}
 	if found := dispositionOf(e.Flows); decision.Proven() && found != decision.Disposition {
 		return fmt.Sprintf("is recorded as %s, and is %s: probing shows it %s", decision.Disposition, found, summarize(e.Flows))

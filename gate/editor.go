@@ -94,8 +94,9 @@ func (ed *editor) prove(k *known, overrule bool) bool {
 		return false
 	}
 	if old := k.entry; old != nil && !overrule {
+		// Flows from a built frame give way to those of a new cassette.
 		e := ed.evidenceFor(k)
-		if _, lacks := lacking(old.Flows, e.Flows); lacks && (old.Basis == registry.Corpus || e.Synthetic) {
+		if _, lacks := lacking(old.Flows, e.Flows); lacks && (e.Synthetic || old.Basis == registry.Corpus) {
 			return false
 		}
 		if old.Frame != "" && old.Types != nil {

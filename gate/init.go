@@ -124,7 +124,7 @@ func (p *Project) adopt(ctx context.Context, settings map[string]Settings, resul
 		}
 	}
 	for _, t := range s.tallies() {
-		if files[registry.Path(t.Name)], err = s.adoptRegistry(t, result); err != nil {
+		if files[registry.Path(t.Name)], err = s.adoptRegistry(ctx, t, result); err != nil {
 			return nil, err
 		}
 		if t.runner == nil {
@@ -159,10 +159,10 @@ func (p *Project) matchesBuiltin(ctx context.Context) bool {
 	return matched
 }
 
-func (s *sweep) adoptRegistry(t *tally, result *report.Report) ([]byte, error) {
+func (s *sweep) adoptRegistry(ctx context.Context, t *tally, result *report.Report) ([]byte, error) {
 	reference := t.registry
 	t.use(new(registry.Registry))
-	d, err := newDesk(t, nil)
+	d, err := newDesk(ctx, t, nil)
 	if err != nil {
 		return nil, err
 	}

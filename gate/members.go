@@ -9,6 +9,7 @@ import (
 	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/registry"
 	"github.com/driftgate/driftgate/report"
+	"github.com/driftgate/driftgate/surface"
 )
 
 // isMember reports whether a key names a member of a manifest.
@@ -59,4 +60,40 @@ func (t *Triage) pruneMembers() error {
 		}
 	}
 	return nil
+}
+
+// memberContradictions reports each member of the frame union whose disposition
+// is a drop although its frames have an effect, or the reverse.
+func (p *Project) memberContradictions(d *desk) []report.Finding {
+	lock, _ := d.lock()
+	manifest, _ := p.Manifest(d.Framework) // a check reports what cannot be read
+	if lock == nil || manifest == nil || d.evidence == nil {
+		return nil
+	}
+	var findings []report.Finding
+	for _, inventory := range manifest.Inventories(lock) {
+		for _, member := range lock.Members {
+			probed, flows := false, []registry.Flow(nil)
+			for _, frame := range member.Frames {
+				if e := d.evidence.Fields[framework.Key{Frame: frame, Path: normpath.Root}]; e != nil {
+					probed, flows = true, append(flows, e.Flows...)
+				}
+			}
+			finding := report.Finding{
+				Rule: report.FalseDisposition, Framework: d.Name, File: d.manifestFile(), Key: MemberKey + member.Name,
+				Line: manifest.Line(append(surface.Keys(inventory.Section), member.Name)...),
+				Fix:  "Run `driftgate triage --decide KEY --as DISPOSITION --reason '…'`.",
+			}
+			switch disposition := registry.Disposition(inventory.Decisions[member.Name].Disposition); {
+			case disposition.IsDrop() && len(flows) > 0:
+				finding.Message = fmt.Sprintf("the member %s is recorded as %s, and probing shows it %s", member.Name, disposition, summarize(flows))
+			case disposition.IsKept() && probed && len(flows) == 0:
+				finding.Message = fmt.Sprintf("the member %s is recorded as %s, and has no effect on the events", member.Name, disposition)
+			default:
+				continue
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return findings
 }

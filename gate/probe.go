@@ -100,7 +100,7 @@ func (p *Project) probeFramework(ctx context.Context, t *tally, chosen selector,
 		result.Findings = append(result.Findings, crashes...)
 		return nil
 	}
-	d, err := newDesk(t, nil)
+	d, err := newDesk(ctx, t, nil)
 	if err != nil {
 		return err
 	}
@@ -143,6 +143,7 @@ func (p *Project) probeFramework(ctx context.Context, t *tally, chosen selector,
 	}
 	if opts.Field == "" {
 		t.countDecisions(result)
+		result.Findings = append(result.Findings, p.memberContradictions(d)...)
 		result.Tables = append(result.Tables, effectTable(t.Name, effects))
 	}
 	return nil

@@ -62,9 +62,6 @@ func (p *Project) SaveCensus(ctx context.Context, logs Logs, file string) (*repo
 }
 
 func (r *reading) mergeSaved(all *census.Census, name string) error {
-	if all == nil {
-		return fmt.Errorf("%s is a census, and this needs the frames; give it a log that shows the finding", name)
-	}
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return err

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/driftgate/driftgate/corpus"
-	"github.com/driftgate/driftgate/internal/stream"
 	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/registry"
 	"github.com/driftgate/driftgate/report"
@@ -46,11 +45,12 @@ func (p *Project) Triage(ctx context.Context, logs Logs) (_ *Triage, err error) 
 			s.close()
 		}
 	}()
-	var streams []*corpus.Stream
+	var live *reading
 	if len(logs.Names) > 0 {
-		if logs.Framework, streams, err = logs.readWhole(p); err != nil {
+		if live, err = logs.start(p); err != nil {
 			return nil, err
 		}
+		logs.Framework = live.fw.Name
 	}
 	tallies, err := s.chosen(logs.Framework)
 	if err != nil {
@@ -62,54 +62,26 @@ func (p *Project) Triage(ctx context.Context, logs Logs) (_ *Triage, err error) 
 	}
 	t := &Triage{project: p, sweep: s, before: result, findings: result.Findings, manifests: map[string][]byte{}, decidedMembers: map[string]bool{}}
 	for _, tally := range tallies {
-		if err := t.open(ctx, tally, streams, logs); err != nil {
+		if err := t.open(ctx, tally, live, logs.Progress); err != nil {
 			return nil, err
 		}
 	}
 	return t, nil
 }
 
-func (t *Triage) open(ctx context.Context, tally *tally, streams []*corpus.Stream, logs Logs) error {
+func (t *Triage) open(ctx context.Context, tally *tally, live *reading, terminal io.Writer) error {
 	if crashes := tally.crashes(); len(crashes) > 0 {
 		return fmt.Errorf("%s: %s; nothing can be proven until `driftgate check` reports no crash", crashes[0].File, crashes[0].Message)
 	}
-	d, err := newDesk(tally, streams)
-	if err == nil && d.runner != nil && len(d.streams()) > 0 {
-		err = d.probe(ctx, nil, logs.Progress)
+	d, err := newDesk(ctx, tally, live)
+	if err == nil && d.runner != nil && len(d.cassettes()) > 0 {
+		err = d.probe(ctx, nil, terminal)
 	}
 	if err != nil {
 		return err
 	}
 	t.findings, t.editors = append(t.findings, t.beyondCheck(d)...), append(t.editors, newEditor(d))
 	return nil
-}
-
-// mostLogBytes bounds the logs of a triage, which replays each once for each field.
-const mostLogBytes = 16 << 20
-
-func (l Logs) readWhole(p *Project) (name string, streams []*corpus.Stream, err error) {
-	r, err := l.start(p)
-	if err != nil {
-		return "", nil, err
-	}
-	size := 0
-	err = r.each(nil, func(in *stream.Reader) error {
-		log := &corpus.Stream{File: in.Name()}
-		for rec, err := range in.All() {
-			if size += len(rec.Text); err == nil && size > mostLogBytes {
-				err = fmt.Errorf("triage replays a log once for each field, and takes at most %d MiB; give it a run that shows the finding", mostLogBytes>>20)
-			}
-			if err != nil {
-				return err
-			}
-			if rec.Err == nil && !corpus.IsHostComplete(rec.Value) {
-				log.Values, log.Lines = append(log.Values, rec.Value.Clone()), append(log.Lines, rec.Line)
-			}
-		}
-		streams = append(streams, log)
-		return nil
-	})
-	return r.fw.Name, streams, err
 }
 
 // Close stops the normalizers.
@@ -324,9 +296,9 @@ func (t *Triage) Finish(ctx context.Context) (*report.Report, error) {
 
 // beyondCheck returns the findings that only probing and the logs show.
 func (t *Triage) beyondCheck(d *desk) []report.Finding {
-	more := &report.Report{Findings: d.contradictions()}
-	if len(d.logs) > 0 {
-		more.Findings = append(more.Findings, d.drift(d.all.Fields()).findings...)
+	more := &report.Report{Findings: append(d.contradictions(), t.project.memberContradictions(d)...)}
+	if d.logs != nil {
+		more.Findings = append(more.Findings, d.drift(d.logs.Fields()).findings...)
 	}
 	for i := range more.Findings {
 		more.Findings[i].Example = ""

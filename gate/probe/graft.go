@@ -15,11 +15,21 @@ const sampleKey = "sample-key"
 // A grafter builds values from their specs, for a frame in one cassette.
 type grafter struct {
 	*synthesis
-	host *host
+	witness
 }
 
-// frame builds a frame of an unseen kind, with its required fields.
-func (g grafter) frame(root framework.Key) *jsontree.Value {
+// mintedKey returns a key for an object that is keyed by ids: the last id in the frame.
+func (g grafter) mintedKey() string {
+	for _, v := range slices.Backward(normpath.Find(g.host.frames[g.frame], []normpath.Step{normpath.Elem, normpath.Subtree})) {
+		if v.Key == "id" && v.Kind == jsontree.String {
+			return v.Str()
+		}
+	}
+	return sampleKey
+}
+
+// newFrame builds a frame of an unseen kind, with its required fields.
+func (g grafter) newFrame(root framework.Key) *jsontree.Value {
 	frame := g.object(root, "")
 	tags := strings.Split(root.Frame, "/")
 	for _, keys := range g.subject.Shape.KindKeys() {
@@ -62,10 +72,14 @@ func (g grafter) graft(v *jsontree.Value, chain []framework.Key) *jsontree.Value
 		*v = built
 	}
 	name, literal := step.Key()
-	if !literal {
-		if name = sampleKey; len(v.Kids) > 0 && len(chain) > 2 {
-			name = v.Kids[0].Key
-		}
+	switch {
+	case literal:
+	case len(v.Kids) > 0 && len(chain) > 2:
+		name = v.Kids[0].Key
+	case step == normpath.ID:
+		name = g.mintedKey()
+	default:
+		name = sampleKey
 	}
 	if v.Get(name) == nil || len(chain) == 2 && !g.isTag(next) {
 		v.Set(name, g.value(next))

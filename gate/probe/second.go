@@ -39,16 +39,17 @@ func (s *synthesis) lookAgain(ctx context.Context, key framework.Key) (flows []r
 		}
 		return err != nil || slices.ContainsFunc(flows, s.subject.counts)
 	}
-	for _, w := range spread(s.witnesses[key]) {
+	for _, w := range spread(s.witnesses[key], mostHosts) {
 		if w.frame < len(w.host.frames)-1 && !found() {
 			cut := &bench{subject: s.subject, frames: w.host.frames, input: w.host.input[:w.frame+1], names: w.host.names}
-			flows, err = cut.probeAnew(ctx, &site{key: key, userData: w.site.userData, values: w.site.values[:1], frames: w.site.frames[:1]})
+			i := slices.Index(w.site.frames, w.frame)
+			flows, err = cut.probeAnew(ctx, &site{key: key, userData: w.site.userData, values: w.site.values[i : i+1], frames: w.site.frames[i : i+1]})
 		}
 	}
 	lacking := slices.DeleteFunc(slices.Clone(s.witnesses[s.parents[key]]), func(parent witness) bool {
-		return slices.ContainsFunc(s.witnesses[key], func(w witness) bool { return w.host == parent.host })
+		return slices.ContainsFunc(s.witnesses[key], func(w witness) bool { return w.host == parent.host && w.frame == parent.frame })
 	})
-	for _, w := range spread(lacking) {
+	for _, w := range spread(lacking, mostHosts) {
 		if _, known := s.subject.Known[key]; known && !found() {
 			flows, err = s.try(ctx, &site{key: key}, w)
 		}

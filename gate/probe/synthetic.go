@@ -21,9 +21,10 @@ type synthesis struct {
 	subject *Subject
 	kids    map[framework.Key][]framework.Key
 	parents map[framework.Key]framework.Key
-	// hosts are the cassettes, shortest first, and witnesses the frames of each field.
-	hosts     []*host
+	// witnesses has, for each captured field, a frame of each shape that has
+	// it, and shapes one of each shape at all. Shorter cassettes come first.
 	witnesses map[framework.Key][]witness
+	shapes    []witness
 }
 
 // A witness is a frame of a cassette. For an unseen kind, it is the frame
@@ -34,21 +35,35 @@ type witness struct {
 	site  *site
 }
 
-// mostHosts is how many frames a field is tried in before it counts as having no effect.
-const mostHosts = 4
+// A field is tried in this many frames before it counts as having no effect;
+// a frame of an unseen kind, whose place is unknown too, before this many.
+const mostHosts, mostPlaces = 8, 48
 
 func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 	s := &synthesis{
-		subject: subject, hosts: slices.Clone(hosts), witnesses: map[framework.Key][]witness{},
+		subject: subject, witnesses: map[framework.Key][]witness{},
 		kids: map[framework.Key][]framework.Key{}, parents: map[framework.Key]framework.Key{},
 	}
-	slices.SortStableFunc(s.hosts, func(a, b *host) int { return cmp.Compare(len(a.frames), len(b.frames)) })
-	for _, h := range s.hosts {
+	hosts = slices.Clone(hosts)
+	slices.SortStableFunc(hosts, func(a, b *host) int { return cmp.Compare(len(a.frames), len(b.frames)) })
+	seen := map[string]bool{}
+	for _, h := range hosts {
+		sites, shapes := make([][]*site, len(h.frames)), make([][]string, len(h.frames))
 		for _, site := range h.sites {
+			for _, frame := range slices.Compact(slices.Clone(site.frames)) {
+				sites[frame], shapes[frame] = append(sites[frame], site), append(shapes[frame], site.key.String())
+			}
 			if site.parent != nil {
 				s.parents[site.key] = site.parent.key
 			}
-			s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, site.frames[0], site})
+		}
+		for frame, shape := range shapes {
+			if slices.Sort(shape); !seen[strings.Join(shape, "\n")] {
+				seen[strings.Join(shape, "\n")], s.shapes = true, append(s.shapes, witness{host: h, frame: frame})
+				for _, site := range sites[frame] {
+					s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, frame, site})
+				}
+			}
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(subject.Known), framework.Key.Compare) {
@@ -66,7 +81,7 @@ func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 func (s *synthesis) jobs(result *Result) []func(context.Context) error {
 	var jobs []func(context.Context) error
 	for _, key := range slices.SortedFunc(maps.Keys(s.subject.Known), framework.Key.Compare) {
-		if s.witnesses[key] == nil && len(s.hosts) > 0 && (key.Path == normpath.Root || s.witnesses[s.parents[key]] != nil) {
+		if s.witnesses[key] == nil && len(s.shapes) > 0 && (key.Path == normpath.Root || s.witnesses[s.parents[key]] != nil) {
 			jobs = append(jobs, func(ctx context.Context) error { return s.probe(ctx, result, key, nil, 0) })
 		}
 	}
@@ -131,15 +146,13 @@ func (s *synthesis) witnessesFor(key framework.Key) []witness {
 		all = s.witnesses[key]
 	}
 	if all == nil {
-		for _, h := range s.hosts {
-			all = append(all, witness{host: h, frame: len(h.frames) - 1})
-		}
+		return spread(s.shapes, mostPlaces)
 	}
-	return spread(all)
+	return spread(all, mostHosts)
 }
 
-func spread(all []witness) []witness {
-	n := min(len(all), mostHosts)
+func spread(all []witness, most int) []witness {
+	n := min(len(all), most)
 	picked := make([]witness, n)
 	for i := range picked {
 		picked[i] = all[i*(len(all)-1)/max(n-1, 1)]
@@ -156,15 +169,15 @@ func (s *synthesis) try(ctx context.Context, at *site, w witness) ([]registry.Fl
 	slices.Reverse(chain)
 
 	b := &bench{subject: s.subject, frames: slices.Clone(w.host.frames), input: slices.Clone(w.host.input), names: maps.Clone(w.host.names)}
-	b.names[sampleKey] = true
-	g := grafter{s, w.host}
+	g := grafter{s, w}
 	var frame *jsontree.Value
 	if s.witnesses[chain[0]] != nil {
 		frame = b.frames[w.frame].Clone()
 	} else {
-		frame = g.frame(chain[0])
+		frame = g.newFrame(chain[0])
 		b.frames, b.input = slices.Insert(b.frames, w.frame, nil), slices.Insert(b.input, w.frame, "")
 	}
+	b.names[sampleKey], b.names[g.mintedKey()] = true, true
 	at.values, at.frames = []*jsontree.Value{g.graft(frame, chain)}, []int{w.frame}
 	b.frames[w.frame], b.input[w.frame] = frame, frame.String()
 	return b.probeAnew(ctx, at)
