@@ -228,12 +228,15 @@ func (d *desk) alwaysThere(k *known) bool {
 
 // dispositionOf returns the disposition that flows prove, or "" for none.
 func dispositionOf(flows []registry.Flow) registry.Disposition {
-	if len(flows) == 0 {
+	switch {
+	case len(flows) == 0:
 		return ""
-	} else if slices.ContainsFunc(flows, func(f registry.Flow) bool { return !isCarry(f) }) {
+	case slices.ContainsFunc(flows, func(f registry.Flow) bool { return !isCarry(f) }):
 		return registry.Handled
+	case slices.ContainsFunc(flows, func(f registry.Flow) bool { return f.How != registry.Steers }):
+		return registry.Carried
 	}
-	return registry.Carried
+	return registry.Handled
 }
 
 // isCarry reports whether a flow ends where AgJSON lets a vendor put anything.

@@ -9,6 +9,7 @@ import (
 	"github.com/driftgate/driftgate/capture"
 	"github.com/driftgate/driftgate/census"
 	"github.com/driftgate/driftgate/corpus"
+	"github.com/driftgate/driftgate/gate/conversation"
 	"github.com/driftgate/driftgate/gate/flow"
 	"github.com/driftgate/driftgate/internal/jsonfile"
 	"github.com/driftgate/driftgate/jsontree"
@@ -199,6 +200,13 @@ func (e *exam) checkEvents() {
 		checker.Push(event, e.events.Lines[i])
 	}
 	findings := checker.Finish()
+	if script := &e.seed.Scenario.Capture; !e.liveModel && conversation.Applies(script, e.Name) {
+		e.result.Check("conversations", 1)
+		findings = append(findings, conversation.Check(script, e.Name, e.events)...)
+	} else {
+		e.result.Skipped = append(e.result.Skipped, report.Skip{Check: "conversation", Framework: e.Name, Why: "only a cassette of a scripted model has an expected conversation"})
+		findings = append(findings, conversation.CheckSums(e.CallUsage, e.cassette, e.events)...)
+	}
 	if e.state != nil {
 		findings = append(findings, e.checkState()...)
 	}

@@ -63,7 +63,8 @@ func (t *Triage) pruneMembers() error {
 }
 
 // memberContradictions reports each member of the frame union whose disposition
-// is a drop although its frames have an effect, or the reverse.
+// is a drop although its frames have an effect, or the reverse. A frame kind
+// that members share is evidence for none of them.
 func (p *Project) memberContradictions(d *desk) []report.Finding {
 	lock, _ := d.lock()
 	manifest, _ := p.Manifest(d.Framework) // a check reports what cannot be read
@@ -75,7 +76,7 @@ func (p *Project) memberContradictions(d *desk) []report.Finding {
 		for _, member := range lock.Members {
 			probed, flows := false, []registry.Flow(nil)
 			for _, frame := range member.Frames {
-				if e := d.evidence.Fields[framework.Key{Frame: frame, Path: normpath.Root}]; e != nil {
+				if e := d.evidence.Fields[framework.Key{Frame: frame, Path: normpath.Root}]; e != nil && len(lock.MembersOf(frame)) == 1 {
 					probed, flows = true, append(flows, e.Flows...)
 				}
 			}

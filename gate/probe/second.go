@@ -18,15 +18,25 @@ func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
 		e := result.Fields[key]
 		return e != nil && slices.ContainsFunc(e.Flows, s.subject.counts)
 	}
-	var jobs []func(context.Context) error
+	idle := map[framework.Key][]*site{} // by container
 	for _, key := range slices.SortedFunc(maps.Keys(s.witnesses), framework.Key.Compare) {
-		at := s.witnesses[key][0].site
-		if s.subject.wants(key) && !effective(key) && at.parent != nil && !at.parent.userData && !at.tag && effective(at.parent.key) {
-			jobs = append(jobs, func(ctx context.Context) error {
-				flows, err := s.lookAgain(ctx, key)
-				result.record(at, flows, false)
-				return err
-			})
+		if at := s.witnesses[key][0].site; s.subject.wants(key) && !effective(key) && at.parent != nil && !at.parent.userData && !at.tag {
+			idle[at.parent.key] = append(idle[at.parent.key], at)
+		}
+	}
+	var look func(context.Context, *site) error
+	look = func(ctx context.Context, at *site) error {
+		flows, err := s.lookAgain(ctx, at.key)
+		result.record(at, flows, false)
+		for i := 0; err == nil && len(flows) > 0 && i < len(idle[at.key]); i++ {
+			err = look(ctx, idle[at.key][i])
+		}
+		return err
+	}
+	var jobs []func(context.Context) error
+	for container, sites := range idle {
+		for i := 0; i < len(sites) && effective(container); i++ {
+			jobs = append(jobs, func(ctx context.Context) error { return look(ctx, sites[i]) })
 		}
 	}
 	return jobs

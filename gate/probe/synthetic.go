@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -50,8 +51,10 @@ func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 	for _, h := range hosts {
 		sites, shapes := make([][]*site, len(h.frames)), make([][]string, len(h.frames))
 		for _, site := range h.sites {
-			for _, frame := range slices.Compact(slices.Clone(site.frames)) {
-				sites[frame], shapes[frame] = append(sites[frame], site), append(shapes[frame], site.key.String())
+			for i, frame := range site.frames {
+				if i == 0 || site.frames[i-1] != frame {
+					sites[frame], shapes[frame] = append(sites[frame], site), append(shapes[frame], shapeOf(site, site.values[i]))
+				}
 			}
 			if site.parent != nil {
 				s.parents[site.key] = site.parent.key
@@ -75,6 +78,12 @@ func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 		}
 	}
 	return s
+}
+
+// shapeOf names what a field adds to a frame's shape: its key, its type, and
+// whether it is true.
+func shapeOf(at *site, v *jsontree.Value) string {
+	return fmt.Sprint(at.key, v.Kind, v.True())
 }
 
 // jobs returns one job for each subtree that no cassette has.
