@@ -3,7 +3,7 @@
 //
 // A field gets a fresh value first; if that has no effect, its other declared
 // values, a value in place of null, and removal; then all of that in streams
-// that end with its frame, and in cassettes that lack it. Fields that no cassette has
+// that end with its frame or hold only that, and in cassettes that lack it. Fields that no cassette has
 // are probed in frames built from their declared types. Probing shows that an
 // effect exists; "no effect" means none in these streams.
 package probe

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/registry"
 )
 
@@ -24,19 +25,22 @@ func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
 			idle[at.parent.key] = append(idle[at.parent.key], at)
 		}
 	}
-	var look func(context.Context, *site) error
-	look = func(ctx context.Context, at *site) error {
-		flows, err := s.lookAgain(ctx, at.key)
+	var look func(context.Context, *site, []registry.Flow) error
+	look = func(ctx context.Context, at *site, outer []registry.Flow) (err error) {
+		flows := registry.Inside(outer, at.key)
+		if len(flows) == 0 {
+			flows, err = s.lookAgain(ctx, at.key)
+		}
 		result.record(at, flows, false)
 		for i := 0; err == nil && len(flows) > 0 && i < len(idle[at.key]); i++ {
-			err = look(ctx, idle[at.key][i])
+			err = look(ctx, idle[at.key][i], flows)
 		}
 		return err
 	}
 	var jobs []func(context.Context) error
 	for container, sites := range idle {
 		for i := 0; i < len(sites) && effective(container); i++ {
-			jobs = append(jobs, func(ctx context.Context) error { return look(ctx, sites[i]) })
+			jobs = append(jobs, func(ctx context.Context) error { return look(ctx, sites[i], nil) })
 		}
 	}
 	return jobs
@@ -50,10 +54,12 @@ func (s *synthesis) lookAgain(ctx context.Context, key framework.Key) (flows []r
 		return err != nil || slices.ContainsFunc(flows, s.subject.counts)
 	}
 	for _, w := range spread(s.witnesses[key], mostHosts) {
-		if w.frame < len(w.host.frames)-1 && !found() {
-			cut := &bench{subject: s.subject, frames: w.host.frames, input: w.host.input[:w.frame+1], names: w.host.names}
-			i := slices.Index(w.site.frames, w.frame)
-			flows, err = cut.probeAnew(ctx, &site{key: key, userData: w.site.userData, values: w.site.values[i : i+1], frames: w.site.frames[i : i+1]})
+		i := slices.Index(w.site.frames, w.frame)
+		for _, from := range []int{0, w.frame} { // the stream up to the frame, and the frame alone
+			if !found() && (from == 0 || s.standsAlone(ctx, w)) {
+				cut := &bench{subject: s.subject, frames: w.host.frames[from:], input: w.host.input[from : w.frame+1], names: w.host.names}
+				flows, err = cut.probeAnew(ctx, &site{key: key, userData: w.site.userData, values: w.site.values[i : i+1], frames: []int{w.frame - from}})
+			}
 		}
 	}
 	lacking := slices.DeleteFunc(slices.Clone(s.witnesses[s.parents[key]]), func(parent witness) bool {
@@ -68,4 +74,19 @@ func (s *synthesis) lookAgain(ctx context.Context, key framework.Key) (flows []r
 		return nil, nil
 	}
 	return flows, err
+}
+
+// standsAlone reports whether the normalizer maps a frame that has none before
+// it. One that it cannot place is passed on whole, which proves nothing.
+func (s *synthesis) standsAlone(ctx context.Context, w witness) bool {
+	alone, err := w.host.run(ctx, w.host.input[w.frame:w.frame+1])
+	if err != nil {
+		return false
+	}
+	for i := range alone.split() {
+		if slices.ContainsFunc(alone.event(i).Kids, func(member jsontree.Value) bool { return jsontree.Equal(&member, w.host.frames[w.frame]) }) {
+			return false
+		}
+	}
+	return true
 }

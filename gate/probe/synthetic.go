@@ -34,6 +34,8 @@ type witness struct {
 	host  *host
 	frame int
 	site  *site
+	// cut ends the stream with the frame, so that no later one hides its effect.
+	cut bool
 }
 
 // A field is tried in this many frames before it counts as having no effect;
@@ -64,7 +66,7 @@ func newSynthesis(subject *Subject, hosts []*host) *synthesis {
 			if slices.Sort(shape); !seen[strings.Join(shape, "\n")] {
 				seen[strings.Join(shape, "\n")], s.shapes = true, append(s.shapes, witness{host: h, frame: frame})
 				for _, site := range sites[frame] {
-					s.witnesses[site.key] = append(s.witnesses[site.key], witness{h, frame, site})
+					s.witnesses[site.key] = append(s.witnesses[site.key], witness{host: h, frame: frame, site: site})
 				}
 			}
 		}
@@ -157,7 +159,9 @@ func (s *synthesis) witnessesFor(key framework.Key) []witness {
 	if all == nil {
 		return spread(s.shapes, mostPlaces)
 	}
-	return spread(all, mostHosts)
+	cut := all[0]
+	cut.cut = true
+	return append(spread(all, mostHosts), cut)
 }
 
 func spread(all []witness, most int) []witness {
@@ -189,6 +193,9 @@ func (s *synthesis) try(ctx context.Context, at *site, w witness) ([]registry.Fl
 	b.names[sampleKey], b.names[g.mintedKey()] = true, true
 	at.values, at.frames = []*jsontree.Value{g.graft(frame, chain)}, []int{w.frame}
 	b.frames[w.frame], b.input[w.frame] = frame, frame.String()
+	if w.cut {
+		b.input = b.input[:w.frame+1]
+	}
 	return b.probeAnew(ctx, at)
 }
 

@@ -135,6 +135,9 @@ func (n *Normalizer) resultMeta(result *jsontree.Value, failed bool) {
 	if failed {
 		n.str("stopReason", result.Get("stop_reason")) // turn.error has no finish reason
 	}
+	if stops, _ := result.Get("safety_stops").Float(); stops != 0 {
+		n.renamed(result, []renaming{{"safetyStops", "safety_stops"}})
+	}
 	n.perModel("modelUsage", result, func(w *writer, model *jsontree.Value) { w.renamed(model, modelIdentity) })
 	if n.mark() == empty {
 		n.buf = n.buf[:start]
