@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftgate/driftgate/census"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/registry"
@@ -70,9 +69,15 @@ func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]boo
 			})
 		}
 	}
+	counts := t.counts()
 	t.sight(func(s sighting) bool {
 		output := outputs[s.at]
 		seen[s.at] = output != nil
+		for _, paired := range t.plan.paired[s.at] {
+			if have, want := counts[paired.Event], counts[paired.Per]; have != want {
+				fault(report.Dropped, s, paired.Target, fmt.Sprintf("occurs %d times and %s %d times; they were always as many", have, paired.Per, want))
+			}
+		}
 		switch {
 		case output == nil:
 			fault(report.WrongFlow, s, s.at, "has this field, for which the registry records no source")
@@ -90,6 +95,15 @@ func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]boo
 		return true
 	})
 	return findings, seen
+}
+
+// counts returns how many events there are of each type.
+func (t *Trace) counts() map[string]int {
+	counts := map[string]int{}
+	for _, event := range t.events.Values {
+		counts[Root(event).Event]++
+	}
+	return counts
 }
 
 // expectation words what a value at the output should have been.
@@ -129,61 +143,4 @@ func (p *Plan) Lost(seen func(registry.Target) bool) []report.Finding {
 		}
 	}
 	return findings
-}
-
-// mostValues is how many values an output lists before it counts as open.
-const mostValues = 24
-
-// Learn returns the outputs that the traces show, which are those of a whole
-// corpus. A volatile target changes from run to run, and is open.
-func Learn(traces []*Trace, volatile map[registry.Target]bool) map[registry.Target]*registry.Output {
-	outputs := map[registry.Target]*registry.Output{}
-	counts, objects := map[registry.Target]int{}, map[registry.Target]int{}
-	for _, t := range traces {
-		t.sight(func(s sighting) bool {
-			output := outputs[s.at]
-			if output == nil {
-				output = &registry.Output{Target: s.at}
-				outputs[s.at] = output
-			}
-			counts[s.at]++
-			if s.value.Kind == jsontree.Object && !s.explained {
-				objects[s.at]++
-			}
-			if s.residue != "" && !output.Open && !output.Values.Has(s.residue) {
-				output.Values = output.Values.With(s.residue)
-				computed := s.value.Kind == jsontree.Number && t.plan.into[s.at] != nil && s.residue != "0"
-				if s.residue == census.Text || computed || volatile[s.at] || len(output.Values) > mostValues {
-					output.Open, output.Values = true, nil
-				}
-			}
-			return true
-		})
-	}
-	for at, output := range outputs {
-		steps := normpath.Steps(at.Path)
-		_, isMember := steps[len(steps)-1].Key()
-		output.Always = isMember && counts[at] == objects[registry.Target{Event: at.Event, Path: normpath.Parent(at.Path)}]
-	}
-	return outputs
-}
-
-// Holds returns how completely the traces show one of an entry's flows.
-func Holds(traces []*Trace, entry *registry.Entry, flow registry.Flow) registry.Holds {
-	if flow.How != registry.Copied {
-		return registry.Some
-	}
-	weakest, shown := registry.Each, false
-	for _, t := range traces {
-		if len(t.sources.of(entry, flow)) > 0 {
-			if level, _ := t.holds(entry, flow); level.Weaker(weakest) {
-				weakest = level
-			}
-			shown = true
-		}
-	}
-	if !shown {
-		return registry.Some
-	}
-	return weakest
 }

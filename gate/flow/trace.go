@@ -19,6 +19,8 @@ type Plan struct {
 	into     map[registry.Target][]link
 	// always lists, by container, the outputs that it must have.
 	always map[registry.Target][]string
+	// paired lists, by start event, the outputs that occur as often.
+	paired map[registry.Target][]*registry.Output
 }
 
 type link struct {
@@ -28,7 +30,7 @@ type link struct {
 
 // NewPlan indexes a registry, which must not change while the Plan is in use.
 func NewPlan(r *registry.Registry) *Plan {
-	p := &Plan{r, map[registry.Target][]link{}, map[registry.Target][]string{}}
+	p := &Plan{r, map[registry.Target][]link{}, map[registry.Target][]string{}, map[registry.Target][]*registry.Output{}}
 	for entry := range r.All() {
 		for _, flow := range entry.Flows {
 			if flow.Event != "" && flow.How != registry.Steers {
@@ -37,6 +39,10 @@ func NewPlan(r *registry.Registry) *Plan {
 		}
 	}
 	for target, output := range r.Outputs {
+		if output.Per != "" {
+			start := registry.Target{Event: output.Per, Path: normpath.Root}
+			p.paired[start] = append(p.paired[start], output)
+		}
 		if output.Always {
 			parent := registry.Target{Event: target.Event, Path: normpath.Parent(target.Path)}
 			p.always[parent] = append(p.always[parent], target.Path)
