@@ -178,6 +178,17 @@ func (n *node) concat(quoted string) {
 	n.text = append(n.text[:len(n.text)-1], quoted[1:]...)
 }
 
+// size returns about how long the node's JSON is, and rarely less.
+func (n *node) size() int {
+	size := len(n.text) + len(n.key) + len(`"":{},`)
+	for _, kid := range n.kids {
+		if kid != nil {
+			size += kid.size()
+		}
+	}
+	return size
+}
+
 // append appends the node's compact JSON.
 func (n *node) append(dst []byte) []byte {
 	if n.text != nil {

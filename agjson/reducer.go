@@ -252,7 +252,7 @@ func (r *Reducer) Fold() Fold {
 		result.set("state", r.store.state)
 	}
 	fold := Fold{
-		JSON: result.append(nil), NeedsResync: r.parked != nil, Events: r.events,
+		JSON: result.append(make([]byte, 0, result.size())), NeedsResync: r.parked != nil, Events: r.events,
 		Findings: slices.Clone(r.findings.list), Notes: slices.Clone(r.repaired),
 	}
 	if r.parked != nil {

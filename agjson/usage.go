@@ -12,9 +12,10 @@ func (c *Checker) checkUsage(usage *jsontree.Value, field string) {
 	count := func(key string) (float64, bool) { return usage.Get(key).Float() }
 	members := usage.Members()
 	for i := range members {
-		n, ok := members[i].Float()
-		isCounter := strings.Contains(members[i].Key, "Tokens") || members[i].Key == "serverToolRequests"
-		if ok && isCounter && (n < 0 || n != math.Trunc(n)) {
+		if key := members[i].Key; !strings.Contains(key, "Tokens") && key != "serverToolRequests" {
+			continue
+		}
+		if n, ok := members[i].Float(); ok && (n < 0 || n != math.Trunc(n)) {
 			c.flag(notACount, field, members[i].Key, figure(n))
 		}
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftgate/driftgate/agjson"
@@ -36,9 +38,9 @@ is 1. A fold that ends parked also has the member "needsResync": true.`,
 }
 
 func (a *app) printFold(fold agjson.Fold) error {
-	text := fold.JSON
+	text := []byte(fold.JSON)
 	if fold.NeedsResync {
-		text = append([]byte(`{"needsResync":true,`), text[1:]...)
+		text = slices.Insert(text, 1, []byte(`"needsResync":true,`)...)
 	}
 	text = append(text, '\n')
 	if progress.IsTerminal(a.stdout) {
