@@ -19,7 +19,7 @@ import (
 	"github.com/driftgate/driftgate/jsontree"
 )
 
-//go:embed agjson
+//go:embed agjson driftgate
 var files embed.FS
 
 // FS returns the schema files. They refer to one another by relative path, so
@@ -32,6 +32,20 @@ const (
 	Event  = "agjson/event.schema.json"
 	Block  = "agjson/block.schema.json"
 	Result = "agjson/result.schema.json"
+)
+
+// The schemas of driftgate's own files. All but Lock are derived from the Go
+// types that read and write those files, by "go test ./schemas -update". They
+// give the shape; a loader also checks what one member implies for another.
+const (
+	Config     = "driftgate/config.schema.json"
+	Registry   = "driftgate/registry.schema.json"
+	Scenario   = "driftgate/scenario.schema.json"
+	Provenance = "driftgate/provenance.schema.json"
+	Lock       = "driftgate/lock.schema.json"
+	Manifest   = "driftgate/sdk-surface.schema.json"
+	Report     = "driftgate/report.schema.json"
+	Census     = "driftgate/census.schema.json"
 )
 
 // Posture says how an event is read.
