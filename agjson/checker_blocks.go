@@ -179,7 +179,7 @@ func (c *Checker) landResult(e *event) {
 func (c *Checker) resultTarget(e *event, call *blockState) *messageState {
 	foreign := (call == nil || call.family != "tool") && c.snapshots == 0
 	m := c.messages[e.messageID]
-	if foreign && (e.messageID == "" || e.Get("more").True() || c.live(m)) {
+	if foreign && (e.messageID == "" || e.Get("more").True() || c.live(m) && !m.forResult) {
 		c.absent(foreignResult, quoted(e.callID))
 	}
 	if e.messageID == "" {
@@ -188,18 +188,20 @@ func (c *Checker) resultTarget(e *event, call *blockState) *messageState {
 	t := c.ownerOrLatest(e)
 	if !c.live(m) {
 		c.writable(t)
-		if t.threadless {
+		switch {
+		case t.threadless:
 			c.absent(noThread, quoted(t.id))
 			t.threadless = false
-		} else if foreign {
+		case foreign:
 			c.checkFresh(e.messageID, t, resultIDReused)
-		} else {
+		default:
 			c.checkFresh(e.messageID, t, messageIDReused)
 		}
 		m = c.addMessage(e.messageID, t)
 		m.adopted = true
 		return m
 	}
+	m.forResult = false
 	c.accepts(m)
 	if t != m.turn && !t.faulty && !m.faulty {
 		c.flag(otherOwner, "turn", quoted(t.id), quoted(m.turn.id))

@@ -16,6 +16,8 @@ type messageState struct {
 	faulty bool
 	// adopted says that a tool.done made the message, and restored that a snapshot did.
 	adopted, restored bool
+	// forResult says that the message has the role "tool", and no result yet.
+	forResult bool
 	// snapshots is how many of them came before the message.
 	snapshots int
 }
@@ -74,6 +76,7 @@ func (c *Checker) startMessage(e *event) {
 		m = c.addMessage(e.id, t)
 	}
 	m.sealed, m.assumed, m.restored, m.adopted = false, false, false, false
+	m.forResult = e.Get("role").Str() == "tool"
 	t.latest.push(e.candidate(), m)
 }
 

@@ -146,13 +146,12 @@ func (n *node) take(event *jsontree.Value, keys ...string) *node {
 
 // merge copies the members of the event's named object into the node's object
 // of that name.
-func (n *node) merge(event *jsontree.Value, key string) *node {
+func (n *node) merge(event *jsontree.Value, key string) {
 	if v := event.Get(key); v != nil && n.get(key) == nil {
 		n.set(key, copyOf(v))
 	} else if v != nil {
 		n.get(key).assign(v)
 	}
-	return n
 }
 
 // assign copies every member of an object.
@@ -169,7 +168,8 @@ func (n *node) push(key string, elem *node) {
 		array = newArray()
 		n.set(key, array)
 	}
-	array.open().kids = append(array.kids, elem)
+	array.open()
+	array.kids = append(array.kids, elem)
 }
 
 // concat appends a JSON string to a string node. It joins the texts as they are

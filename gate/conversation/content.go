@@ -75,11 +75,12 @@ func (j *judge) align(name string, want turnScript, lines []line, blocks []block
 	for i, l := range lines {
 		subject := fmt.Sprintf("%s, block %d", name, i+1)
 		if len(blocks) == 0 || blocks[0].kind != l.kind || blocks[0].text != l.text {
-			if want.nested && l.call == nil { // the SDK may show only a subagent's calls
+			switch {
+			case want.nested && l.call == nil: // the SDK may show only a subagent's calls
 				continue
-			} else if len(blocks) == 0 {
+			case len(blocks) == 0:
 				j.differ(end, subject, show(l), "nothing more")
-			} else {
+			default:
 				j.differ(blocks[0].event, subject, show(l), show(blocks[0]))
 			}
 			return nil, false
