@@ -22,13 +22,13 @@ If the result lacks any part of the stream, stderr says which and the exit statu
 is 1. A fold that ends parked also has the member "needsResync": true.`,
 		Example: `  driftgate normalize session.ndjson | driftgate reduce`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			in, err := a.openEvents(inputName(args))
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in, err := a.openEvents(cmd.Context(), inputName(args))
 			if err != nil {
 				return err
 			}
-			defer in.Close()
 			fold, err := agjson.Reduce(in, inputName(args))
+			in.Close()
 			if err != nil {
 				return err
 			}
