@@ -181,8 +181,12 @@ func (r *Reducer) soleOwner(e *event) (*turn, error) {
 
 func (r *Reducer) closeTurn(e *event) error {
 	t, err := r.soleOwner(e)
-	if err != nil || !t.seen || !t.hasThread {
+	if err != nil {
 		return err
+	}
+	if !t.seen || !t.hasThread { // there is no record to close
+		r.turns.leave(t)
+		return nil
 	}
 	if t.closed && (!t.paused || !t.restarted || !e.pauses()) {
 		return fmt.Errorf("INV-MSG: turn %s is already closed", quoted(t.id))

@@ -160,6 +160,11 @@ func (f *turnFold) close(t *turn, e *event) {
 		record.set("outcome", newObject().set("type", newString("aborted")).take(e.Value, "reason"))
 	}
 	t.closed, t.paused, t.restarted = true, e.pauses(), false
+	f.leave(t)
+}
+
+// leave takes the turn off the list of open ones.
+func (f *turnFold) leave(t *turn) {
 	if t.place != nil {
 		f.open.Remove(t.place)
 		t.place = nil
