@@ -48,6 +48,7 @@ type job struct {
 	Model     string          `json:"model"`
 	Cwd       string          `json:"cwd"`
 	Servers   []jobServer     `json:"servers"`
+	Hook      string          `json:"hook"`
 	Prompts   []jobPrompt     `json:"prompts"`
 	Turns     int             `json:"turns"`
 	Resume    string          `json:"resume"`
@@ -111,7 +112,7 @@ func (in *invoke) job(st *stage) job {
 	c := in.leg.Scenario
 	j := job{
 		Framework: in.sdk.name, Scenario: c, Model: in.sdk.model(c), Cwd: in.box.path(projectDir), Resume: in.resume,
-		Servers: []jobServer{}, Prompts: []jobPrompt{},
+		Hook: st.url + "/hook", Servers: []jobServer{}, Prompts: []jobPrompt{},
 	}
 	for _, tool := range c.Tools() {
 		if server := (jobServer{tool.Server, st.url + "/mcp/" + tool.Server}); !slices.Contains(j.Servers, server) {

@@ -75,6 +75,7 @@ func openStage(sdk *SDK, leg Leg, live bool, given *given, fail func(error)) (*s
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /mcp/{server}", s.serveTools)
+	mux.HandleFunc("POST /hook", s.serveHook)
 	mux.HandleFunc("/", s.serveOther)
 	if !live {
 		mux.HandleFunc(s.api.route, s.serveModel)

@@ -45,6 +45,14 @@ func (s *stage) serveTools(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte(fill(`{"jsonrpc":"2.0","id":?,?}`, message.Get("id"), answer)))
 }
 
+// serveHook is a PreToolUse hook of Claude's.
+func (s *stage) serveHook(w http.ResponseWriter, _ *http.Request) {
+	decision := s.scenario.PreToolUseDecision
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write([]byte(fill(`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":?,"permissionDecisionReason":?}}`,
+		decision, "The scenario's hook says "+decision+".")))
+}
+
 func (s *stage) toolList(server string) []raw {
 	var list []raw
 	for _, tool := range s.scenario.Tools() {

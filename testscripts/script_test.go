@@ -41,6 +41,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SHARED", shared)
 			env.Setenv("DRIFTGATE_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("USER_CACHE", filepath.Join(cache, "driftgate"))
+			// A script has a home of its own, where npm would not find the user's registry.
+			home, _ := os.UserHomeDir()
+			env.Setenv("NPM_CONFIG_USERCONFIG", filepath.Join(home, ".npmrc"))
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

@@ -29,7 +29,8 @@ export default async function claude(job, load) {
     maxTurns: scenario.maxTurns,
     includePartialMessages: scenario.includePartialMessages,
     thinking: scenario.thinkingDisplay && { type: "adaptive", display: scenario.thinkingDisplay },
-    hooks: scenario.preToolUseDecision && { PreToolUse: [{ hooks: [decide(scenario.preToolUseDecision)] }] },
+    // A callback hook would be registered only after start-up, in a race with resumed calls.
+    settings: scenario.preToolUseDecision && { hooks: { PreToolUse: [{ hooks: [{ type: "http", url: job.hook }] }] } },
     stderr: (/** @type {string} */ text) => process.stderr.write(text),
     resume: job.resume || undefined,
   };
@@ -56,12 +57,6 @@ function relay(url) {
     },
     async close() {},
   };
-}
-
-/** @param {string} permissionDecision */
-function decide(permissionDecision) {
-  const permissionDecisionReason = `The scenario's hook says ${permissionDecision}.`;
-  return async () => ({ hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } });
 }
 
 /**

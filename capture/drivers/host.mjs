@@ -22,6 +22,7 @@
  * @property {string} model
  * @property {string} cwd
  * @property {{name: string, url: string}[]} servers MCP servers, over streamable HTTP.
+ * @property {string} hook The URL of a PreToolUse hook that gives the scenario's decision.
  * @property {{text: string, uuid: string}[]} prompts
  * @property {number} turns How many turns the invoke will end.
  * @property {string} resume The session to continue, or "".
