@@ -83,8 +83,8 @@ func (p *Project) Manifest(fw *Framework) (*surface.Manifest, error) {
 	return surface.ParseManifest(fw.manifestFile(), data)
 }
 
-// installedDir returns the folder from which the project's SDK is found.
-func (p *Project) installedDir(fw *Framework) string {
+// InstalledDir returns the folder from which the project's SDK is found.
+func (p *Project) InstalledDir(fw *Framework) string {
 	if filepath.IsAbs(fw.Installed) {
 		return fw.Installed
 	}
@@ -92,7 +92,7 @@ func (p *Project) installedDir(fw *Framework) string {
 }
 
 func (p *Project) readInstalled(ctx context.Context, fw *Framework) (*surface.Surface, error) {
-	source, err := surface.Installed(p.installedDir(fw), fw.Profile)
+	source, err := surface.Installed(p.InstalledDir(fw), fw.Profile)
 	if err != nil {
 		return nil, fmt.Errorf("%s: frameworks.%s.installed: %w", ConfigFile, fw.Name, err)
 	}
@@ -104,7 +104,7 @@ func (p *Project) readInstalled(ctx context.Context, fw *Framework) (*surface.Su
 func (p *Project) Docs(ctx context.Context, fw *Framework) *surface.Surface {
 	source, ok := surface.Cached(fw.Profile)
 	if fw.Installed != "" {
-		if installed, err := surface.Installed(p.installedDir(fw), fw.Profile); err == nil && (!ok || installed.Version() == fw.SDKVersion) {
+		if installed, err := surface.Installed(p.InstalledDir(fw), fw.Profile); err == nil && (!ok || installed.Version() == fw.SDKVersion) {
 			source, ok = installed, true
 		}
 	}

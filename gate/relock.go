@@ -48,7 +48,7 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*report.Report, e
 	}
 	source := cmp.Or(opts.Source, fw.SDKVersion)
 	if opts.Source == "" && fw.Installed != "" {
-		source = p.installedDir(fw)
+		source = p.InstalledDir(fw)
 	} else if source == "" {
 		return nil, fmt.Errorf("%s has no sdkVersion in %s; name a source", fw.Name, ConfigFile)
 	}

@@ -28,6 +28,8 @@ type Change struct {
 	Message, Doc string
 	// Peer names the package that the change comes from, if that is not the SDK.
 	Peer string
+	// Since names the version that brought the change, once Bisect has found it.
+	Since string
 }
 
 // Findings returns the changes as reports show them. Those that differ only in
@@ -44,6 +46,9 @@ func Findings(frameworkName string, changes []Change) []report.Finding {
 		}
 		if c.Peer != "" {
 			f.Message += "; from " + c.Peer
+		}
+		if c.Since != "" {
+			f.Message += "; changed in " + c.Since
 		}
 		findings[i] = f
 		alike[[2]string{f.Path, f.Message}] = append(alike[[2]string{f.Path, f.Message}], i)

@@ -26,6 +26,7 @@ var commands = []func(*app) *cobra.Command{
 	initCommand,
 	checkCommand,
 	triageCommand,
+	bumpCommand,
 	captureCommand,
 	probeCommand,
 	censusCommand,

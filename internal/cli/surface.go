@@ -45,6 +45,8 @@ func surfaceCommand(a *app) *cobra.Command {
 // surfaceFlags choose what list and diff read.
 type surfaceFlags struct{ framework, root string }
 
+const bisectHelp = "name the published version that brought each declared change; this installs several"
+
 func (f *surfaceFlags) add(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&f.framework, "framework", "", "the framework's `NAME` (default: that of the package, or "+framework.Default+")")
 	cmd.Flags().StringVar(&f.root, "root", "", "the `TYPE` to read (default: the framework's frame type), an entry point such as browser, or * for all exports")
@@ -63,7 +65,7 @@ func surfaceListCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	})
 	return a.reporting(cmd, func(cmd *cobra.Command, args []string) (*report.Report, error) {
-		name, read, err := flags.read(cmd.Context(), args, a.stderr)
+		name, _, read, err := flags.read(cmd.Context(), args, a.stderr)
 		if err != nil {
 			return nil, err
 		}
@@ -88,12 +90,18 @@ func surfaceDiffCommand(a *app) *cobra.Command {
   driftgate surface diff 0.3.292 0.3.358 --root browser`,
 		Args: cobra.ExactArgs(2),
 	})
+	var bisect bool
+	cmd.Flags().BoolVar(&bisect, "bisect", false, bisectHelp)
 	return a.reporting(cmd, func(cmd *cobra.Command, args []string) (*report.Report, error) {
-		name, read, err := flags.read(cmd.Context(), args, a.stderr)
+		name, opts, read, err := flags.read(cmd.Context(), args, a.stderr)
 		if err != nil {
 			return nil, err
 		}
-		return surfaceReport(name, surface.Diff(read[0], read[1]), read...), nil
+		changes := surface.Diff(read[0], read[1])
+		if bisect {
+			err = surface.Bisect(cmd.Context(), read[0], read[1], changes, opts)
+		}
+		return surfaceReport(name, changes, read...), err
 	})
 }
 
@@ -122,15 +130,15 @@ SOURCE defaults to the installed SDK that the project names, or else to its reco
 	})
 }
 
-// read reads the sources side by side, and returns their framework's name too.
-func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writer) (string, []*surface.Surface, error) {
+// read reads the sources side by side, and returns their framework's name and the options too.
+func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writer) (string, surface.Options, []*surface.Surface, error) {
 	project, err := gate.OpenOrBuiltin(".")
 	if err != nil {
-		return "", nil, err
+		return "", surface.Options{}, nil, err
 	}
 	fw, err := project.Framework(cmp.Or(f.framework, frameworkOfSource(project, specs[0])))
 	if err != nil {
-		return "", nil, err
+		return "", surface.Options{}, nil, err
 	}
 	opts := surface.Options{Profile: fw.Profile, Root: cmp.Or(f.root, fw.Root), Docs: len(specs) > 1, Progress: progress}
 	read := make([]*surface.Surface, len(specs))
@@ -141,7 +149,7 @@ func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writ
 			return err
 		})
 	}
-	return fw.Name, read, group.Wait()
+	return fw.Name, opts, read, group.Wait()
 }
 
 func frameworkOfSource(project *gate.Project, spec string) string {
