@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/driftgate/driftgate/internal/npm"
+	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/report"
 )
 
@@ -33,18 +34,41 @@ func Bisect(ctx context.Context, before, after *Surface, changes []Change, opts 
 		return err
 	}
 	opts.Docs = false
-	peers := ""
-	for _, name := range sortedKeys(opts.Profile.Peers) {
-		if version := after.Peers[name]; version != "" {
-			peers += "," + name + "@" + version
-		}
+	if len(after.frames) > 0 && !slices.ContainsFunc(changes, func(c Change) bool { return after.exports[c.Frame] != nil }) {
+		opts.Root = after.Root
 	}
 	return bisect(ctx, between(published, before.Version, after.Version), changes, func(ctx context.Context, version string) ([]Change, error) {
-		s, err := Open(ctx, after.Package+"@"+version+peers, opts)
-		if err != nil {
-			return nil, fmt.Errorf("bisecting: %w", err)
+		req := npm.Request{Packages: map[string]string{after.Package: version}, Progress: opts.Progress}
+		for name := range opts.Profile.Peers {
+			if after.Peers[name] != "" {
+				req.Packages[name] = after.Peers[name]
+			}
 		}
-		return Diff(before, s), nil
+		// Most of an install is peers that no frame has a type from, so try without.
+		_, cached := npm.Cached(req)
+		for req.NoPeers = !cached; ; req.NoPeers = false {
+			source, err := install(ctx, after.Package, req)
+			if err != nil {
+				return nil, fmt.Errorf("bisecting: %w", err)
+			}
+			if len(after.frames) == 0 && opts.Root != AllExports {
+				source.entry = sortedKeys(after.exports)[0]
+			}
+			s, err := Read(ctx, source, opts)
+			if err != nil {
+				return nil, fmt.Errorf("bisecting: %w", err)
+			}
+			if !req.NoPeers || !s.obscures(changes) {
+				return Diff(before, s), nil
+			}
+		}
+	})
+}
+
+// obscures reports whether a type that does not resolve could hide one of the changes.
+func (s *Surface) obscures(changes []Change) bool {
+	return slices.ContainsFunc(s.Unresolved(), func(u Change) bool {
+		return u.Frame == "" || slices.ContainsFunc(changes, func(c Change) bool { return c.Frame == u.Frame && normpath.Within(c.Path, u.Path) })
 	})
 }
 

@@ -75,12 +75,18 @@ func Locate(ctx context.Context, spec string, profile framework.Profile, progres
 		}
 		packages[m[1]] = m[3]
 	}
-	dir, err := npm.Install(ctx, npm.Request{Packages: packages, Progress: progress})
+	source, err := install(ctx, name, npm.Request{Packages: packages, Progress: progress})
+	source.entry = packageSpec.FindStringSubmatch(specs[0])[2]
+	return source, err
+}
+
+func install(ctx context.Context, name string, req npm.Request) (Source, error) {
+	dir, err := npm.Install(ctx, req)
 	if err != nil {
 		return Source{}, err
 	}
 	pkg, err := npm.Find(dir, name)
-	return Source{pkg: pkg, entry: packageSpec.FindStringSubmatch(specs[0])[2]}, err
+	return Source{pkg: pkg}, err
 }
 
 // Cached returns the profile's version of its package, if Locate has installed it before.

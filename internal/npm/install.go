@@ -25,6 +25,8 @@ type Request struct {
 	// Optional also installs optional dependencies, which is where SDKs keep
 	// their platform binaries.
 	Optional bool
+	// NoPeers leaves out the peers that Packages does not name.
+	NoPeers bool
 	// Progress, if set, gets one line before anything is downloaded.
 	Progress io.Writer
 }
@@ -106,7 +108,11 @@ func (r Request) dir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(fmt.Append(nil, r, r.Optional, Platform()))
+	key := fmt.Append(nil, r, r.Optional, Platform())
+	if r.NoPeers {
+		key = append(key, " without peers"...)
+	}
+	sum := sha256.Sum256(key)
 	return filepath.Join(cache, "npm", fmt.Sprintf("%x", sum[:10])), nil
 }
 
@@ -131,7 +137,7 @@ func (r Request) install(ctx context.Context, dir string) error {
 	if r.Optional {
 		optional = "--include=optional"
 	}
-	_, err = run(ctx, tmp, "install", "--ignore-scripts", optional, "--include=peer", "--legacy-peer-deps=false",
+	_, err = run(ctx, tmp, "install", "--ignore-scripts", optional, "--include=peer", fmt.Sprint("--legacy-peer-deps=", r.NoPeers),
 		"--global=false", "--bin-links=false", "--no-audit", "--no-fund")
 	if err != nil {
 		return err
