@@ -114,17 +114,18 @@ func orNone(text string) string {
 }
 
 func (j *judge) compareCall(subject string, want corpus.Call, got block) {
-	if input := parse(want.Input()); !jsontree.Equal(input, got.value.Get("input")) {
-		at := max(got.event, j.folded.event(got.value.Get("toolCallId").Str(), "tool.args.assembled"))
-		j.differ(at, subject+", input", show(input), show(got.value.Get("input")))
+	input, id := parse(want.Input()), got.value.Get("toolCallId").Str()
+	if !jsontree.Equal(input, got.value.Get("input")) {
+		j.differ(max(got.event, j.folded.event(id, "tool.args.assembled")), subject+", input", show(input), show(got.value.Get("input")))
+	} else if streamed := strings.Join(j.folded.args[id], ""); streamed != "" && !jsontree.Equal(input, parse([]byte(streamed))) {
+		j.differ(j.folded.event(id, "tool.args.delta"), subject+", joined deltas", show(input), show(new(jsontree.NewString(streamed))))
 	}
 	if got.value.Get("providerExecuted").True() {
 		j.differ(got.event, subject+", providerExecuted", false, true)
 	}
 }
 
-// parse parses JSON of the script, which was checked when it was loaded. It
-// returns nil for none.
+// parse returns nil for text that is not JSON.
 func parse(text []byte) *jsontree.Value {
 	v, _ := jsontree.Parse(string(text))
 	return v

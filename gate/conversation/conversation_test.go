@@ -115,6 +115,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"defer", line("hitl.ask"), "", "a hitl.ask"},
 		{"defer", `"kind":"approval"`, `"kind":"text"`, "an approval"},
 		{"defer-resume-allow", line("tool.done"), "", "resumed call 1"},
+		{"image", `"delta":"\{\}"`, `"delta":"{"`, "joined deltas"},
 		{"image", `"type":"image"`, `"type":"file"`, "an image"},
 		{"app-ui", `"uiData"`, `"sideData"`, "structuredContent of the result"},
 		{"app-ui", `ui://cards`, `ui://other`, "_meta.ui"},

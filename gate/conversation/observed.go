@@ -18,6 +18,8 @@ type folded struct {
 	// last holds the last event of each type and id.
 	last   map[[2]string]int
 	events int
+	// args holds the argument deltas of each call, which the fold discards.
+	args map[string][]string
 }
 
 type turn struct {
@@ -40,7 +42,7 @@ type block struct {
 const origin = "driftgate/event"
 
 func observe(events *corpus.Stream) (*folded, *report.Finding) {
-	f := &folded{last: map[[2]string]int{}, events: len(events.Values)}
+	f := &folded{last: map[[2]string]int{}, events: len(events.Values), args: map[string][]string{}}
 	var reducer agjson.Reducer
 	for i, event := range events.Values {
 		kind := event.Get("type").Str()
@@ -48,6 +50,9 @@ func observe(events *corpus.Stream) (*folded, *report.Finding) {
 			if id := event.Get(key); id != nil {
 				f.last[[2]string{kind, id.Str()}] = i
 			}
+		}
+		if id := event.Get("toolCallId").Str(); kind == "tool.args.delta" {
+			f.args[id] = append(f.args[id], event.Get("delta").Str())
 		}
 		if kind == "text.start" || kind == "reasoning.start" {
 			event = event.Clone()
