@@ -30,6 +30,7 @@ var commands = []func(*app) *cobra.Command{
 	captureCommand,
 	probeCommand,
 	censusCommand,
+	conformCommand,
 	normalizeCommand,
 	validateCommand,
 	reduceCommand,

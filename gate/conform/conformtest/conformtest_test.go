@@ -1,0 +1,21 @@
+package conformtest_test
+
+import (
+	"testing"
+
+	"github.com/driftgate/driftgate/gate/conform"
+	"github.com/driftgate/driftgate/gate/conform/conformtest"
+	"github.com/driftgate/driftgate/normalizer"
+	"github.com/driftgate/driftgate/normalizer/claude"
+)
+
+func newNormalizer(threadID string) normalizer.Normalizer {
+	return claude.New(claude.Options{ThreadID: threadID})
+}
+
+func TestBuiltinNormalizer(t *testing.T) { conformtest.Run(t, newNormalizer, conform.Options{}) }
+
+func ExampleRun() {
+	var t *testing.T // the argument of your test
+	conformtest.Run(t, newNormalizer, conform.Options{Framework: "claude"})
+}

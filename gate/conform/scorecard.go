@@ -1,0 +1,93 @@
+package conform
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftgate/driftgate/report"
+)
+
+var statuses = []Status{Pass, Fail, Error, Skipped, Excused}
+
+// Report returns the scorecard for rendering. Each finding ends with what again
+// returns for its case: the command that runs it alone. With verbose, a table
+// has every case; without, only those that did not pass.
+func (r *Result) Report(again func(*Case) string, verbose bool) *report.Report {
+	result := &report.Report{Findings: slices.Clone(r.Stale), Lost: r.Lost}
+	cases := report.Table{Title: "Cases", Columns: []string{"case", "status", "AgJSON"}}
+	for _, c := range r.Cases {
+		result.Cases = append(result.Cases, report.Case{Name: c.Name, Group: c.Group(), Spec: c.Spec, Status: string(c.Status), Why: c.Why})
+		result.Count(string(c.Status), 1)
+		if verbose || c.Status != Pass {
+			cases.Rows = append(cases.Rows, []string{c.Name, string(c.Status), c.Spec})
+		}
+		if c.Status == Skipped {
+			result.Skipped = append(result.Skipped, report.Skip{Check: c.Name, Why: c.Why})
+			continue
+		}
+		result.Check("cases", 1)
+		for _, f := range c.Findings {
+			if c.Status != Excused {
+				f.Fix = cmp.Or(f.Fix, f.Rule.Info().Fix) + " Run it again: " + again(c)
+				result.Findings = append(result.Findings, f)
+			}
+		}
+	}
+	if result.Checked["cases"] == 0 {
+		result.Error = "every case was skipped"
+	}
+	for _, table := range []report.Table{r.lostTable(), cases, r.groupTable()} {
+		if len(table.Rows) > 0 {
+			result.Tables = append(result.Tables, table)
+		}
+	}
+	return result
+}
+
+func (r *Result) groupTable() report.Table {
+	table := report.Table{Title: "Scorecard for " + r.Framework, Columns: []string{"group"}}
+	for _, status := range statuses {
+		table.Columns = append(table.Columns, string(status))
+	}
+	var groups []string
+	counts := map[[2]string]int{}
+	for _, c := range r.Cases {
+		groups = append(groups, c.Group())
+		counts[[2]string{c.Group(), string(c.Status)}]++
+	}
+	for _, group := range slices.Compact(groups) {
+		row := []string{group}
+		for _, status := range table.Columns[1:] {
+			row = append(row, strconv.Itoa(counts[[2]string{group, status}]))
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+// lostPerRow is how many fields the table names for one frame kind.
+const lostPerRow = 6
+
+func (r *Result) lostTable() report.Table {
+	table := report.Table{
+		Title:   "Native fields whose values reach no event (for information; --format json lists all)",
+		Columns: []string{"frame", "fields"},
+	}
+	var frames []string
+	paths := map[string][]string{}
+	for _, field := range r.Lost {
+		frames = append(frames, field.Frame)
+		paths[field.Frame] = append(paths[field.Frame], strings.TrimPrefix(field.Path, "[*]."))
+	}
+	for _, frame := range slices.Compact(frames) {
+		lost := slices.Compact(paths[frame])
+		names := strings.Join(lost[:min(len(lost), lostPerRow)], ", ")
+		if len(lost) > lostPerRow {
+			names += " and " + strconv.Itoa(len(lost)-lostPerRow) + " more"
+		}
+		table.Rows = append(table.Rows, []string{frame, names})
+	}
+	return table
+}

@@ -1,0 +1,172 @@
+package conform
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/driftgate/driftgate/corpus"
+	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/gate"
+	"github.com/driftgate/driftgate/gate/conversation"
+	"github.com/driftgate/driftgate/normalizer"
+)
+
+// A suite is the material for one framework's cases.
+type suite struct {
+	Options
+	fw      *gate.Framework
+	files   fs.FS
+	seeds   []*seed
+	vectors []vector
+	runner  normalizer.Runner
+}
+
+// A seed is one that has a cassette for the framework.
+type seed struct {
+	*corpus.Seed
+	cassette *corpus.Stream
+	frames   []string
+	scripted bool // its script says what the conversation is
+
+	// The cases of a seed share one run on its unchanged cassette.
+	once sync.Once
+	base *output
+	err  error
+}
+
+func load(opts Options) (*suite, error) {
+	project, files, err := openCorpus(opts.Corpus)
+	if err != nil {
+		return nil, err
+	}
+	s := &suite{Options: opts, files: files}
+	if s.fw, err = project.Framework(cmp.Or(opts.Framework, framework.Default)); err != nil {
+		return nil, err
+	}
+	if s.vectors, err = loadVectors(s.fw.Name); err != nil {
+		return nil, err
+	}
+	all, err := corpus.Load(files)
+	if err != nil {
+		return nil, err
+	}
+	for _, loaded := range all {
+		if loaded.Has(s.fw.Name, corpus.Native) {
+			sd, err := readSeed(loaded, s.fw)
+			if err != nil {
+				return nil, err
+			}
+			s.seeds = append(s.seeds, sd)
+		}
+	}
+	if len(s.seeds) == 0 {
+		return nil, fmt.Errorf("%s has no cassette for %s (<seed>/%[2]s%s)", cmp.Or(opts.Corpus, "the built-in corpus"), s.fw.Name, corpus.Native)
+	}
+	return s, nil
+}
+
+func readSeed(loaded *corpus.Seed, fw *gate.Framework) (*seed, error) {
+	cassette, err := loaded.Read(fw.Name, corpus.Native)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(cassette.Unreadable) > 0:
+		bad := cassette.Unreadable[0]
+		return nil, fmt.Errorf("%s:%d: %s", bad.File, bad.Line, bad.Message)
+	case len(cassette.Values) == 0:
+		return nil, fmt.Errorf("%s holds no frame", cassette.File)
+	}
+	origin, err := loaded.Provenance(fw.Name)
+	scripted := conversation.Applies(&loaded.Scenario.Capture, fw.Name) && !slices.Contains(origin.Real, "model")
+	return &seed{Seed: loaded, cassette: cassette, frames: cassette.Input(fw.HostComplete), scripted: scripted}, err
+}
+
+// openCorpus returns the project that describes the frameworks, and files that
+// have the seeds where a project has them.
+func openCorpus(dir string) (*gate.Project, fs.FS, error) {
+	if dir == "" {
+		project, err := gate.Builtin()
+		if err != nil {
+			return nil, nil, err
+		}
+		return project, project.FS, nil
+	}
+	if absolute, err := filepath.Abs(dir); err == nil && filepath.Base(absolute) == corpus.Dir && isDir(dir) && !isDir(filepath.Join(dir, corpus.Dir)) {
+		dir = filepath.Dir(absolute)
+	}
+	project, err := gate.Open(dir)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case isDir(filepath.Join(dir, corpus.Dir)):
+		return project, project.FS, nil
+	}
+	return project, asCorpus{project.FS}, nil
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// asCorpus shows a folder of seeds as a project's corpus folder.
+type asCorpus struct{ seeds fs.FS }
+
+func (c asCorpus) Open(name string) (fs.File, error) {
+	if name == corpus.Dir {
+		return c.seeds.Open(".")
+	}
+	if rest, ok := strings.CutPrefix(name, corpus.Dir+"/"); ok {
+		return c.seeds.Open(rest)
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
+
+func (s *suite) isClaude() bool { return s.fw.Name == "claude" }
+
+func (s *suite) seedNamed(name string) *seed {
+	if i := slices.IndexFunc(s.seeds, func(other *seed) bool { return other.Name == name }); i >= 0 {
+		return s.seeds[i]
+	}
+	return nil
+}
+
+// plan returns every case, group by group.
+func (s *suite) plan() []*Case {
+	var cases []*Case
+	add := func(name, spec string, sd *seed, check func(*trial)) {
+		cases = append(cases, &Case{Name: name, Spec: spec, seed: sd, check: check})
+	}
+	each := func(group, spec string, applies func(*seed) bool, check func(*trial)) {
+		for _, sd := range s.seeds {
+			if applies == nil || applies(sd) {
+				add(group+"/"+sd.Name, spec, sd, check)
+			}
+		}
+	}
+	each("valid", "§4, §5.0, §10.24, 27, 36, 43, 49", nil, checkValid)
+	each("usage", "§4, §10.8, 21, 50", nil, checkUsage)
+	each("conversation", "§5, §10.3, 41", nil, checkConversation)
+	each("streaming", "§5.0 INV-DELTA", func(sd *seed) bool { return s.isClaude() && len(withoutPartials(sd)) < len(sd.frames) }, checkStreaming)
+	cuts := s.chooseCuts()
+	each("flush", "§5.0 INV-FLUSH, §10.40", func(sd *seed) bool { return len(cuts[sd]) > 0 }, func(t *trial) { checkCuts(t, cuts[t.c.seed]) })
+	each("thread", "§10.55", nil, checkThread)
+	each("resume", "§5.0 INV-XINV, §10.47", func(sd *seed) bool { return s.seedNamed(sd.Scenario.ResumeFrom) != nil }, checkResume)
+
+	typical := cmp.Or(s.seedNamed("echo"), s.seeds[0])
+	add("ids/next-invoke", "§8.0, §10.27", typical, checkNextInvoke)
+	add("ids/vendors", "§10.33", nil, checkVendors)
+	for _, d := range damages {
+		add("survive/"+d.name, d.spec, typical, d.check)
+	}
+	for _, v := range s.vectors {
+		add(s.fw.Name+"/"+v.Name, v.Spec, nil, v.check)
+	}
+	return cases
+}
