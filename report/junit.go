@@ -46,8 +46,8 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// renderJUnit writes one test case for the run itself, one for each change and
-// one for each skip.
+// renderJUnit writes one test case for the run itself, and one for each change,
+// each conformance case that passed and each skip.
 func renderJUnit(w *bufio.Writer, r *Report, _ Options) error {
 	l := fileLimits
 	l.changes = unlimited.changes
@@ -67,6 +67,11 @@ func renderJUnit(w *bufio.Writer, r *Report, _ Options) error {
 				File: Printable(c.File), Line: c.Line,
 				Failure: &junitProblem{Message: c.Message, Type: s.Rule, Text: c.body()},
 			})
+		}
+	}
+	for _, c := range r.Cases {
+		if c.Status == "pass" {
+			suite.add(junitCase{Class: "driftgate.conform", Name: Printable(c.Name)})
 		}
 	}
 	for _, s := range v.Skips {

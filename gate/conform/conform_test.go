@@ -193,7 +193,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"a flush that claims success", change("turn.abort", asSuccess), "flush/app-ui", `success before its result frame`},
 		{"no flush", repeat("turn.abort", 0), "flush/app-ui", `still open.*ends after frame 2`},
 		{"counted ids", countIDs, "ids/next-invoke", `repeats a turn id`},
-		{"counted ids on resume", countIDs, "resume/defer-resume-allow", `earlier invoke`},
+		{"counted ids on resume", countIDs, "resume/defer-resume-allow", `after the invoke of defer`},
 		{"a fixed thread", change("turn.start", setText("threadId", "t")), "thread/echo", `host's thread id`},
 		{"a reserved vendor", change("ext.anthropic.result-meta", setText("type", "ext.anthropic.mine")), "ids/vendors", `ext.anthropic.mine`},
 		{"unknown frames dropped", repeat("ext.anthropic.frame", 0), "survive/unknown-frame", `leaves no trace`},

@@ -136,15 +136,17 @@ func (j *judge) compareSubagent(subject string, call corpus.Call, callID string,
 	names := func(t *turn) bool { return strings.Contains(t.record.Get("parentTurnId").Str(), callID) }
 	at := slices.IndexFunc(j.folded.nested, names)
 	if at < 0 {
+		// A label is an id of the normalizer's own making, so any will do.
 		at = slices.IndexFunc(j.folded.nested, func(t *turn) bool {
-			return jsontree.Equal(t.record.Get("parentTurnId"), parent.record.Get("turnId"))
+			id := t.record.Get("parentTurnId").Str()
+			return id == parent.record.Get("turnId").Str() || j.folded.event(id, "turn.start", "subagent.start") < 0
 		})
 	}
 	if at < 0 {
 		// Without a call of its own, a subagent may yield no frame but its prompt.
 		if len(j.folded.nested) > 0 {
 			stray := j.folded.nested[0]
-			j.differ(stray.opener, subject+", parentTurnId of its subagent", "the calling turn, or a label with the call's id", show(stray.record.Get("parentTurnId")))
+			j.differ(stray.opener, subject+", parentTurnId of its subagent", "the calling turn, or a label that names no other", show(stray.record.Get("parentTurnId")))
 			j.folded.nested = j.folded.nested[1:]
 		} else if len(call.Steps) > 1 {
 			j.differ(j.folded.event(callID, "tool.start"), subject, "a nested turn", "none")

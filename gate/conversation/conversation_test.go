@@ -121,7 +121,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"app-ui", `ui://cards`, `ui://other`, "_meta.ui"},
 		{"echo", `"type":"reasoning.start"`, `$0,"phase":"interim"`, "phase"},
 		{"subagent", `"finishReason":"unknown"`, `"finishReason":"stop"`, "the end of the subagent of turn 1, call 1"},
-		{"subagent", `"parentTurnId":"\w+"`, `"parentTurnId":"x"`, "parentTurnId"},
+		{"subagent", `("turnId":("[\w-]+")),"parentTurnId":"\w+"`, `$1,"parentTurnId":$2`, "parentTurnId"},
 		{"subagent", `echo: inner`, `other`, "the subagent of turn 1, call 1 (Agent), call 1 (echo), content"},
 		{"subagent", `Hi from inside`, `other`, "text that holds"},
 		{"two-turns", line("turn.start"), `{"type":"turn.start","turnId":"x","threadId":"x"}` + "\n$0", "the number of top-level turns: expected 2, got 3"},
