@@ -1,7 +1,6 @@
 package surface
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,26 +118,24 @@ func variantsWith(arms []arm) string {
 	return " (the variant " + strings.Join(set(texts), "; ") + ")"
 }
 
-// peer describes where a change comes from, given the package that declares
-// the field. A field of the SDK may take its type from a peer, so if the SDK
-// itself did not move, the peers that did are to blame.
+// peer says which peer a change comes from, given the package that declares the
+// field. A peer that did not move is never to blame: the SDK uses it otherwise.
+// If the SDK did not move, one of the peers that did is.
 func (d *differ) peer(from string) string {
-	names := []string{from}
-	if from == "" || from == d.after.Package || from == d.before.Package {
-		names = nil
-		for _, name := range sortedKeys(d.after.Peers) {
-			if d.after.Version != "" && d.after.Version == d.before.Version && d.after.Peers[name] != d.before.Peers[name] {
-				names = append(names, name)
-			}
-		}
-	}
-	for i, name := range names {
+	var moved []string
+	for _, name := range sortedKeys(d.after.Peers) {
 		before, after := d.before.Peers[name], d.after.Peers[name]
-		if before != "" && after != "" && before != after {
-			names[i] = fmt.Sprintf("the peer %s (%s to %s)", name, before, after)
-		} else {
-			names[i] = fmt.Sprintf("the peer %s %s", name, cmp.Or(after, before))
+		if before == "" || before == after {
+			continue
 		}
+		text := fmt.Sprintf("the peer %s (%s to %s)", name, before, after)
+		if name == from {
+			return text
+		}
+		moved = append(moved, text)
 	}
-	return strings.Join(names, " or ")
+	if d.before.Version != d.after.Version {
+		return ""
+	}
+	return strings.Join(moved, " or ")
 }

@@ -18,7 +18,15 @@ type place struct{ frame, path string }
 // each have their own finding.
 type subject struct {
 	place
-	rule report.Rule
+	rule report.Rule // as sameAs has it
+}
+
+// sameAs has the rules that can be about a changed field, and maps those that
+// can be about the same change to one.
+var sameAs = map[report.Rule]report.Rule{
+	report.NewFrame: report.NewField, report.NewField: report.NewField,
+	report.NewValue: report.ChangedType, report.ChangedType: report.ChangedType,
+	report.LostField: report.LostField, report.StaleEntry: report.LostField,
 }
 
 // An account is all that was found on one subject.
@@ -35,7 +43,7 @@ func (b *bump) join() (settled []report.Finding) {
 	accounts := map[subject]*account{}
 	var order []subject
 	at := func(f report.Finding) *account {
-		s := subject{place{f.Frame, f.Path}, f.Rule}
+		s := subject{place{f.Frame, f.Path}, sameAs[f.Rule]}
 		if accounts[s] == nil {
 			accounts[s], order = new(account), append(order, s)
 		}
@@ -46,10 +54,10 @@ func (b *bump) join() (settled []report.Finding) {
 		if !b.isDrift(f) {
 			return false
 		}
-		a, declared := at(f), f.File == lockFile
+		a, declared := at(f), f.File == lockFile || f.Rule == report.StaleEntry
 		a.declared, a.observed = a.declared || declared, a.observed || !declared
 		// Of two findings on one variant, the observed one has the better place.
-		if i := slices.IndexFunc(a.gate, func(g report.Finding) bool { return g.Variant == f.Variant }); i < 0 {
+		if i := slices.IndexFunc(a.gate, func(g report.Finding) bool { return g.Variant == f.Variant && g.Rule == f.Rule }); i < 0 {
 			a.gate = append(a.gate, f)
 		} else if !declared && a.gate[i].File == lockFile {
 			a.gate[i] = f
@@ -66,7 +74,7 @@ func (b *bump) join() (settled []report.Finding) {
 		a := accounts[s]
 		declared := slices.DeleteFunc(slices.Clone(a.wire), func(f report.Finding) bool { return f.Seed != "" })
 		for _, f := range a.gate {
-			if len(declared) == 1 && (len(a.gate) == 1 || s.rule == report.NewField) {
+			if len(declared) == 1 && declared[0].Rule == f.Rule && (len(a.gate) == 1 || s.rule == report.NewField) {
 				f.Message, f.Detail = declared[0].Message, declared[0].Detail // the types say more
 			} else {
 				for _, d := range declared {
@@ -91,12 +99,8 @@ func (b *bump) join() (settled []report.Finding) {
 
 // isDrift reports whether a finding of the gate is about a field that changed.
 func (b *bump) isDrift(f report.Finding) bool {
-	drift := []report.Rule{report.NewFrame, report.NewField, report.NewValue, report.ChangedType, report.LostField}
-	return f.Framework == b.fw.Name && slices.Contains(drift, f.Rule) && f.Key == keyOf(f)
-}
-
-func keyOf(f report.Finding) string {
-	return framework.Key{Frame: f.Frame, Variant: f.Variant, Path: f.Path}.String()
+	key := framework.Key{Frame: f.Frame, Variant: f.Variant, Path: f.Path}
+	return f.Framework == b.fw.Name && sameAs[f.Rule] != "" && f.Key == key.String()
 }
 
 func (b *bump) annotate(f report.Finding, a *account) report.Finding {
@@ -105,20 +109,22 @@ func (b *bump) annotate(f report.Finding, a *account) report.Finding {
 	}
 	field, probed := b.field(f)
 	declared, observed := a.declared, a.observed
-	if f.Rule == report.NewField || f.Rule == report.NewFrame {
+	if sameAs[f.Rule] == report.NewField {
 		// One view may have had the field all along.
 		in := b.lock.Find(f.Frame, f.Variant, f.Path)
 		declared, observed = declared || in != nil && in.Path == f.Path, observed || field.Count > 0
 	}
-	switch {
-	case declared && observed:
-		f.Message += "; declared and observed"
-	case declared:
-		f.Message += "; declared only"
-	default:
-		f.Message += "; observed only"
+	views := "observed only"
+	if declared && observed {
+		views = "declared and observed"
+	} else if declared {
+		views = "declared only"
 	}
-	if !probed {
+	if sameAs[f.Rule] == report.LostField {
+		f.Message += "; was " + strings.TrimSuffix(views, " only")
+		return f
+	}
+	if f.Message += "; " + views; !probed {
 		return f
 	}
 	f.Message += "; " + map[string]string{
