@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/driftgate/driftgate/agjson"
@@ -84,7 +85,22 @@ func (p *Project) examine(ctx context.Context, r *records, seed *corpus.Seed, op
 	if e.events != nil {
 		e.checkEvents()
 	}
+	e.withholdValues()
 	return e, nil
+}
+
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`)
+
+// withholdValues takes the cassette's text out of its findings if it holds a
+// secret, which a diff or an expected value would repeat.
+func (e *exam) withholdValues() {
+	if !slices.ContainsFunc(e.result.Findings, func(f report.Finding) bool { return f.Rule == report.Secret }) {
+		return
+	}
+	for i := range e.result.Findings {
+		f := &e.result.Findings[i]
+		f.Message, f.Detail, f.Example = quoted.ReplaceAllString(f.Message, `"…"`), "", ""
+	}
 }
 
 func (e *exam) checkFrames(examples bool) (err error) {
@@ -182,13 +198,10 @@ func (e *exam) differsByChance(ctx context.Context, golden *corpus.Stream) bool 
 }
 
 func (e *exam) reportGolden(golden *corpus.Stream) {
-	finding := report.Finding{Rule: report.Golden, File: golden.File, Line: 1, Message: "the events differ from the golden (- golden, + now)"}
 	diff, first := goldenDiff(golden.Values, e.events.Values)
+	finding := report.Finding{Rule: report.Golden, File: golden.File, Line: 1, Message: "the events differ from the golden (- golden, + now)", Detail: diff}
 	if first >= 0 {
 		finding.Line = golden.Lines[first]
-	}
-	if !slices.ContainsFunc(e.result.Findings, func(f report.Finding) bool { return f.Rule == report.Secret }) {
-		finding.Detail = diff
 	}
 	e.report(finding)
 }

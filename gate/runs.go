@@ -14,8 +14,8 @@ import (
 	"github.com/driftgate/driftgate/agjson"
 	"github.com/driftgate/driftgate/internal/stream"
 	"github.com/driftgate/driftgate/jsontree"
-	"github.com/driftgate/driftgate/normalizer/claude"
 	"github.com/driftgate/driftgate/normalizer"
+	"github.com/driftgate/driftgate/normalizer/claude"
 	"github.com/driftgate/driftgate/report"
 )
 

@@ -56,7 +56,7 @@ func (r *Registry) Put(entry *Entry) {
 func (r *Registry) Remove(key framework.Key) { delete(r.entries, key) }
 
 // Lookup returns the entry that covers a field, or nil. An exact entry wins,
-// then the most exact pattern.
+// then the most exact pattern for its frame kind, then that for any.
 func (r *Registry) Lookup(key framework.Key) *Entry {
 	if entry := r.entries[key]; entry != nil {
 		return entry
@@ -65,12 +65,17 @@ func (r *Registry) Lookup(key framework.Key) *Entry {
 	if r.LeavesOnly && strings.Contains(key.Path, `."`) {
 		steps = unquoted(steps)
 	}
+	var anyFrame *Entry
 	for _, pattern := range r.patterns.Match(steps) {
-		if entry := r.entries[pattern]; entry != nil && entry.covers(key) {
+		switch entry := r.entries[pattern]; {
+		case entry == nil || !entry.covers(key):
+		case entry.Frame != "":
 			return entry
+		case anyFrame == nil:
+			anyFrame = entry
 		}
 	}
-	return nil
+	return anyFrame
 }
 
 func (e *Entry) covers(key framework.Key) bool {

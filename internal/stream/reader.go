@@ -82,7 +82,7 @@ func (r *Reader) Next() (Record, error) {
 		return r.nextOfTranscript()
 	}
 	for {
-		if r.text == "" {
+		if r.text == "" || !r.eof && len(r.text) < len(byteOrderMark) && r.text[0] == byteOrderMark[0] {
 			if r.eof {
 				return r.end()
 			}
