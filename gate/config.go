@@ -18,8 +18,7 @@ const (
 	ConfigVersion = 1
 )
 
-// BuiltinNormalizer, as a framework's normalizer, names the one that driftgate
-// ships for Claude.
+// BuiltinNormalizer is the setting for the normalizer that driftgate ships for Claude.
 const BuiltinNormalizer = "builtin"
 
 // Config is the content of driftgate.json.

@@ -102,4 +102,3 @@ func (d Decision) Validate() error {
 	}
 	return nil
 }
-

@@ -131,4 +131,3 @@ func (o *Output) Tightens(old *Output) bool {
 func (o *Output) Equal(other *Output) bool {
 	return o == other || o != nil && other != nil && o.Tightens(other) && other.Tightens(o)
 }
-

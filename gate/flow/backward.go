@@ -79,6 +79,9 @@ func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]boo
 			}
 		}
 		switch {
+		case output == nil && s.at.Path == normpath.Root:
+			fault(report.WrongFlow, s, s.at, "is a type of event that the registry does not record")
+			return false
 		case output == nil:
 			fault(report.WrongFlow, s, s.at, "has this field, for which the registry records no source")
 			return false
