@@ -45,7 +45,7 @@ type Stats struct {
 	Drops map[string]int
 	// Skipped counts events from before the start, and replayed ones.
 	Skipped int
-	// Events counts all events that have data.
+	// Events counts the events of the kinds that the transport sends.
 	Events int
 }
 
@@ -143,7 +143,6 @@ func (t *Transcript) fault(data string, err error) {
 }
 
 func (t *Transcript) dispatch(data string) {
-	t.Events++
 	switch t.event.name {
 	case "catch_up_truncated":
 		t.Drops["catch_up_truncated"]++
@@ -158,7 +157,10 @@ func (t *Transcript) dispatch(data string) {
 		if envelope, err := t.parser.Parse(data); t.sound(data, envelope, err) {
 			t.ephemeral(envelope.Get("payload"))
 		}
+	default:
+		return
 	}
+	t.Events++
 }
 
 // sound reports whether an event's data holds a frame, and counts it if not.

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/sse"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/report"
 )
@@ -26,7 +27,11 @@ type Record struct {
 
 // Finding reports a Record that has an Err.
 func (rec Record) Finding(file string) report.Finding {
-	return report.Finding{Rule: report.Unreadable, File: file, Line: rec.Line, Message: rec.Err.Error()}
+	finding := report.Finding{Rule: report.Unreadable, File: file, Line: rec.Line, Message: rec.Err.Error()}
+	if errors.Is(rec.Err, sse.ErrTruncated) {
+		finding.Fix = "Fetch the gap from the session's REST event list; the rest of the transcript was read."
+	}
+	return finding
 }
 
 // LineOf returns the line on which a part of the frame starts.

@@ -67,8 +67,8 @@ func (r *Reader) readEventLine() error {
 	switch {
 	case r.text == "":
 		t.items, t.ended = t.End(), true
-		if t.hasText && t.Events == 0 && len(t.items) == 0 {
-			return fmt.Errorf("%s holds no server-sent event; is it a transcript?", r.name)
+		if t.hasText && t.Events == 0 {
+			return fmt.Errorf("%s holds no server-sent event of the browser transport, such as client_event; is it a transcript?", r.name)
 		}
 		return nil
 	case end < 0:
