@@ -19,7 +19,6 @@ func (r *Result) Report(again func(*Case) string, verbose bool) *report.Report {
 	cases := report.Table{Title: "Cases", Columns: []string{"case", "status", "AgJSON"}}
 	for _, c := range r.Cases {
 		result.Cases = append(result.Cases, report.Case{Name: c.Name, Group: c.Group(), Spec: c.Spec, Status: string(c.Status), Why: c.Why})
-		result.Count(string(c.Status), 1)
 		if verbose || c.Status != Pass {
 			cases.Rows = append(cases.Rows, []string{c.Name, string(c.Status), c.Spec})
 		}
@@ -28,6 +27,7 @@ func (r *Result) Report(again func(*Case) string, verbose bool) *report.Report {
 			continue
 		}
 		result.Check("cases", 1)
+		result.Count(string(c.Status), 1)
 		for _, f := range c.Findings {
 			if c.Status != Excused {
 				f.Fix = cmp.Or(f.Fix, f.Rule.Info().Fix) + " Run it again: " + again(c)

@@ -92,7 +92,7 @@ func (t *trial) accept(out *output, err error) *output {
 	}
 	if out.crash != nil {
 		crash := *out.crash
-		crash.Fix = cmp.Or(crash.Fix, "Never throw: carry what cannot be mapped in an ext event, flush at the end of input, and exit 0.")
+		crash.Fix = cmp.Or(crash.Fix, "Flush at the end of input and exit 0. Never throw: carry what cannot be mapped in an ext event.")
 		t.add(crash)
 		return nil
 	}
@@ -129,13 +129,18 @@ func (t *trial) fail(out *output, f failure) {
 }
 
 // requireValid fails for each fault of out that is of another kind than those
-// of base, so that one bug does not fail every case. Usage has its own cases.
+// of base, so that one bug does not fail every case; for one of the same kind
+// the case is skipped. Usage has its own cases.
 func (t *trial) requireValid(out, base *output, context string, frames ...int) {
 	for _, fault := range out.faults {
 		known := base != nil && slices.ContainsFunc(base.faults, func(other report.Finding) bool {
 			return other.Rule == fault.Rule && other.Fix == fault.Fix
 		})
-		if !known && fault.Rule != report.Usage {
+		switch {
+		case fault.Rule == report.Usage:
+		case known:
+			t.c.Why = "a fault in the seed's own events may hide others"
+		default:
 			fault.Message += context
 			t.fail(out, failure{Finding: fault, frames: frames})
 		}

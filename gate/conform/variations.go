@@ -187,5 +187,8 @@ func (t *trial) requireNewIDs(first, second *output) {
 				t.fail(second, f)
 			}
 		}
+		if len(used) == 0 {
+			t.c.Why = "no event opens a turn or a message"
+		}
 	}
 }
