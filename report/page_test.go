@@ -116,6 +116,9 @@ func TestPageInBrowser(t *testing.T) {
 
 	b.click("#frameworks :last-child")
 	b.expect(text("#rows td:last-child"), "Routing only")
+	b.expect(text("#legend"), "no entry 1")
+	b.click("#unobserved")
+	b.expect(count("#bars .bar"), 0)
 	b.expect(`document.getElementById("witnesses").hidden`, true)
 
 	for scheme, want := range map[string]string{"light": "rgb(246, 247, 249)", "dark": "rgb(15, 19, 26)"} {

@@ -23,28 +23,27 @@
 /** @typedef {{frame?: string, disposition?: string, evidence?: string, seed?: string}} Filter */
 
 const NO_ENTRY = "no entry";
-const UNSEEN = "not seen yet";
-const DISPOSITIONS = ["handled", "carried", "router-plane", "not-applicable", "silently-dropped", "unreviewed", NO_ENTRY, UNSEEN];
+const OBSERVED = "observed";
+const DISPOSITIONS = ["handled", "carried", "router-plane", "not-applicable", "silently-dropped", "unreviewed", NO_ENTRY];
 const SOLE = "witnessed by one seed";
 const MAX_MATRIX_COLUMNS = 100;
 
 /** @param {Field} f */
 const frameOf = (f) => f.frame || "(no kind)";
 /** @param {Field} f */
-const dispositionOf = (f) => f.disposition ?? (isObserved(f) ? NO_ENTRY : UNSEEN);
-/** @param {Field} f */
-const isUnseen = (f) => dispositionOf(f) === UNSEEN;
+const dispositionOf = (f) => f.disposition ?? NO_ENTRY;
 /** @param {Field} f */
 const seedsOf = (f) => f.seeds ?? [];
 /** @param {Field} f */
 const isObserved = (f) => Boolean(f.count) || seedsOf(f).length > 0;
 /** @param {Field} f */
 const isSole = (f) => seedsOf(f).length === 1;
+
 /** @param {Field} f */
-const evidenceOf = (f) => [
-  f.declared ? (isObserved(f) ? "declared and observed" : "declared only") : isObserved(f) ? "observed only" : "neither",
-  ...(isSole(f) ? [SOLE] : []),
-];
+function evidenceOf(f) {
+  if (!isObserved(f)) return [f.declared ? "declared, not observed" : "neither declared nor observed"];
+  return [OBSERVED, f.declared ? "declared and observed" : "observed, not declared", ...(isSole(f) ? [SOLE] : [])];
+}
 
 /**
  * Each drop-down's label, and a field's values for it.
@@ -138,24 +137,23 @@ function byDisposition(fields) {
 }
 
 function drawBars() {
-  const entries = byDisposition(current).map(([disposition, { length }]) =>
-    link({ disposition }, { class: "disposition", "data-disposition": disposition }, `${disposition} ${length}`),
+  const evidence = control("unobserved").checked ? "" : OBSERVED;
+  const drawn = evidence ? current.filter(isObserved) : current;
+  const entries = byDisposition(drawn).map(([disposition, { length }]) =>
+    link({ disposition, evidence }, { class: "disposition", "data-disposition": disposition }, `${disposition} ${length}`),
   );
   byId("legend").replaceChildren(...entries);
-  // An SDK declares far more than any run shows, which would flatten the rest.
-  const drawn = current.every(isUnseen) ? current : current.filter((f) => !isUnseen(f));
-  byId("unseen").hidden = drawn.length === current.length;
   const frames = group(drawn, (f) => [frameOf(f)]);
   const largest = frames[0]?.[1].length ?? 1;
-  paginate(byId("bars"), byId("more-bars"), frames, 20, ([frame, fields]) => {
+  paginate(byId("bars"), byId("more-bars"), frames, 30, ([frame, fields]) => {
     const segments = byDisposition(fields).map(([disposition, { length }]) => {
       const title = `${frame}: ${length} ${disposition}`;
-      const segment = link({ frame, disposition }, { title, "data-disposition": disposition }, "");
+      const segment = link({ frame, disposition, evidence }, { title, "data-disposition": disposition }, "");
       segment.style.width = `${(100 * length) / largest}%`;
       return segment;
     });
     const track = h("div", { class: "track" }, ...segments, h("span", { class: "quiet" }, String(fields.length)));
-    return h("div", { class: "bar" }, link({ frame }, { title: frame }, h("bdi", {}, frame)), track);
+    return h("div", { class: "bar" }, link({ frame, evidence }, { title: frame }, h("bdi", {}, frame)), track);
   });
 }
 
@@ -182,6 +180,7 @@ const pathCode = (text) => h("code", {}, ...text.split(/(?=[./])/).flatMap((step
 /** @param {Field} f */
 function drawRow(f) {
   const disposition = dispositionOf(f);
+  const flows = (f.flows ?? []).map((flow) => h("code", {}, flow));
   const cells = [
     [pathCode(f.path), aside(f.variant && `on ${f.variant}`), aside(f.example && `e.g. ${f.example}`)],
     [pathCode(frameOf(f))],
@@ -192,7 +191,10 @@ function drawRow(f) {
       h("span", { class: "disposition", "data-disposition": disposition }, disposition),
       aside(f.effect && `probed: ${f.effect}${f.synthetic ? " (synthetic)" : ""}`),
     ],
-    [...(f.flows ?? []).map(pathCode), f.reason && h("span", {}, f.reason)],
+    [
+      flows.length > 2 ? h("details", {}, h("summary", {}, plural(flows.length, "flow")), ...flows) : h("div", {}, ...flows),
+      flows.length > 0 ? aside(f.reason) : f.reason && h("span", {}, f.reason),
+    ],
   ];
   return h("tr", {}, ...cells.map((children) => h("td", {}, ...children)));
 }
@@ -262,6 +264,8 @@ function showFramework(index) {
     select.replaceChildren(new Option(label, ""));
     for (const value of [...new Set(current.flatMap(valuesOf))].sort()) select.append(new Option(value, value));
   }
+  // An SDK declares far more than any run shows, which would flatten the rest.
+  control("unobserved").checked = !current.some(isObserved);
   drawBars();
   drawTable();
   drawMatrix();
@@ -269,7 +273,7 @@ function showFramework(index) {
 
 /** @type {Field[]} */
 const all = JSON.parse(byId("data").textContent ?? "[]");
-all.sort((a, b) => Number(isUnseen(a)) - Number(isUnseen(b)));
+all.sort((a, b) => Number(isObserved(b)) - Number(isObserved(a)));
 /** @param {Field[]} fields */
 const flowing = (fields) => fields.filter((f) => f.flows?.length).length;
 // The framework that has a normalizer has the most to show, so it comes first.
@@ -284,6 +288,7 @@ const tabs = frameworks.map(([name], index) => {
 });
 
 byId("frameworks").append(...tabs);
+byId("unobserved").onchange = drawBars;
 byId("filters").oninput = drawTable;
 byId("filters").onsubmit = (event) => event.preventDefault();
 byId("filters").onreset = () => setTimeout(drawTable);
