@@ -116,6 +116,10 @@ func (r *Registry) Encode() []byte {
 	slices.SortStableFunc(entries, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Variant, b.Variant))
 	})
+	// The frames go last, so that no new field moves the comma of another line.
+	if fields := slices.IndexFunc(entries, func(e *Entry) bool { return e.Path != normpath.Root }); fields > 0 {
+		entries = slices.Concat(entries[fields:], entries[:fields])
+	}
 	var rows []*Row
 	alike := map[string]*Row{}
 	for _, entry := range entries {
