@@ -39,17 +39,16 @@ func (s *Seed) Read(framework string, part Part) (*Stream, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return ReadStream(stream.NewReader(file, name, stream.Options{Events: part == Golden}))
+	return readStream(stream.NewReader(file, name, stream.Options{Events: part == Golden}))
 }
 
 // ParseStream reads a cassette or golden from UTF-8 text. The name is for findings.
 func ParseStream(name, text string, part Part) *Stream {
-	parsed, _ := ReadStream(stream.FromText(text, name, stream.Options{Events: part == Golden})) // text cannot fail
+	parsed, _ := readStream(stream.FromText(text, name, stream.Options{Events: part == Golden})) // text cannot fail
 	return parsed
 }
 
-// ReadStream reads all that r has.
-func ReadStream(r *stream.Reader) (*Stream, error) {
+func readStream(r *stream.Reader) (*Stream, error) {
 	records, err := r.ReadAll()
 	if err != nil {
 		return nil, err

@@ -5,9 +5,6 @@ package framework
 
 import (
 	_ "embed"
-	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/driftgate/driftgate/internal/jsonfile"
 )
@@ -67,16 +64,6 @@ func Builtin() map[string]Profile {
 		panic(err) // the file is embedded, and tested
 	}
 	return all
-}
-
-// Lookup returns the profile with this name from all.
-func Lookup(all map[string]Profile, name string) (Profile, error) {
-	profile, ok := all[name]
-	if !ok {
-		return Profile{}, fmt.Errorf("unknown framework %q: choose one of %v, or add it under \"frameworks\" in driftgate.json",
-			name, slices.Sorted(maps.Keys(all)))
-	}
-	return profile, nil
 }
 
 // CallUsage says where frames report what one model call counted. The turns that
