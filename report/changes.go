@@ -83,6 +83,8 @@ func sections(findings []Finding, l limits) []section {
 				s.Fix = ""
 			}
 		}
+		// What waits for a decision comes first, and so is the last to be cut.
+		slices.SortStableFunc(ofRule, func(a, b *[]*Finding) int { return min(len((*b)[0].Key), 1) - min(len((*a)[0].Key), 1) })
 		ofRule, s.Omitted = head(ofRule, l.changes)
 		for _, same := range ofRule {
 			s.Changes = append(s.Changes, newChange(*same, l))

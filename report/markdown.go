@@ -108,9 +108,18 @@ func prose(s string) string {
 			literal = append(literal, word)
 			continue
 		}
-		out, literal = append(out, code(strings.Join(literal, " ")), word), nil
+		out, literal = append(out, literalWords(literal), word), nil
 	}
-	return joinNonEmpty(" ", append(out, code(strings.Join(literal, " ")))...)
+	return joinNonEmpty(" ", append(out, literalWords(literal))...)
+}
+
+// literalWords sets words as code, but for the punctuation that ends them.
+func literalWords(words []string) string {
+	s := strings.Join(words, " ")
+	if last := len(s) - 1; last > 0 && s[last-1] != ' ' && strings.ContainsAny(s[last:], ".,;:") {
+		return code(s[:last]) + s[last:]
+	}
+	return code(s)
 }
 
 // advice is prose in which `commands` are already marked.
