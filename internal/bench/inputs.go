@@ -1,0 +1,107 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/driftgate/driftgate"
+	"github.com/driftgate/driftgate/corpus"
+)
+
+// A generator writes piece i of an input.
+type generator func(w io.Writer, i int) (int, error)
+
+// generate writes pieces until the file has about size bytes.
+func generate(name string, size int, piece generator) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w := bufio.NewWriter(file)
+	for i, written := 0, 0; written < size; i++ {
+		n, err := piece(w, i)
+		if err != nil {
+			return err
+		}
+		written += n
+	}
+	return w.Flush()
+}
+
+// The start of a UUID, or of a message or call id, where a run's number can go.
+var idStart = regexp.MustCompile(`(\b|_)[0-9a-f]{8}(-[0-9a-f]{4}-)|(msg_|toolu_)[0-9A-Za-z]{8}`)
+
+// replaying repeats the built-in Claude cassettes or goldens that keep accepts,
+// each time with ids of its own.
+func replaying(part corpus.Part, keep func(seed *corpus.Seed) bool) (generator, error) {
+	seeds, err := corpus.Load(driftgate.Project)
+	if err != nil {
+		return nil, err
+	}
+	const slot = "\x00"
+	var runs []string
+	for _, seed := range seeds {
+		if seed.Has("claude", part) && keep(seed) {
+			stream, err := seed.Read("claude", part)
+			if err != nil {
+				return nil, err
+			}
+			text := strings.Join(stream.Input(false), "\n") + "\n"
+			runs = append(runs, idStart.ReplaceAllString(text, "${1}${3}"+slot+"${2}"))
+		}
+	}
+	return func(w io.Writer, i int) (int, error) {
+		return io.WriteString(w, strings.ReplaceAll(runs[i%len(runs)], slot, fmt.Sprintf("%08x", i)))
+	}, nil
+}
+
+func anySeed(*corpus.Seed) bool { return true }
+
+// selfContained leaves out the seeds whose events a draft.2 reducer would stop at.
+func selfContained(seed *corpus.Seed) bool {
+	return seed.Scenario.ResumeFrom == "" && len(seed.Scenario.ClaudeSubagents) == 0
+}
+
+func smallFrames(w io.Writer, i int) (int, error) {
+	if i%5000 == 0 {
+		return fmt.Fprintf(w, `{"type":"stream_event","session_id":"s","event":{"type":"message_start","message":{"id":"m%d","content":[]}}}`+"\n"+
+			`{"type":"stream_event","session_id":"s","event":{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}}`+"\n", i)
+	}
+	return io.WriteString(w, `{"type":"stream_event","event":{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a"}}}`+"\n")
+}
+
+// hugeFrames gives a file four frames in all.
+func hugeFrames(size int) generator {
+	return func(w io.Writer, i int) (int, error) {
+		const line = `a line of a file that a tool has read, \"with\" an é\n`
+		return fmt.Fprintf(w, `{"type":"assistant","session_id":"s","message":{"id":"m%d","content":[{"type":"text","text":"%s"}]}}`+"\n",
+			i, strings.Repeat(line, size/4/len(line)+1))
+	}
+}
+
+// manyPaths gives a file one distinct field for each kilobyte.
+func manyPaths(w io.Writer, i int) (int, error) {
+	n := i / 8
+	return fmt.Fprintf(w, `{"type":"system","subtype":"status","session_id":"s","group%d":{"key%d":%d},"status":null,"uuid":"%036d"}`+"\n", n/500, n%500, i, i)
+}
+
+// manySeeds writes the built-in project with a seed copied so often.
+func manySeeds(dir string, copies int) error {
+	if err := os.CopyFS(dir, driftgate.Project); err != nil {
+		return err
+	}
+	seed, err := fs.Sub(driftgate.Project, "corpus/partials")
+	for i := 0; i < copies && err == nil; i++ {
+		err = os.CopyFS(filepath.Join(dir, "corpus", fmt.Sprint("copy", i)), seed)
+	}
+	return err
+}
