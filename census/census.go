@@ -106,7 +106,7 @@ func (c *Census) count(f *Field, v *jsontree.Value) {
 		c.visit(f, v)
 	}
 	switch {
-	case v.Kind < jsontree.Array || f.opaque || c.err() != nil:
+	case v.Kind < jsontree.Array || c.isOpaque(f) || c.err() != nil:
 	case v.Kind == jsontree.Object:
 		c.countMembers(f, v)
 	case len(v.Kids) > 0:
@@ -115,6 +115,14 @@ func (c *Census) count(f *Field, v *jsontree.Value) {
 			c.count(elem, &v.Kids[i])
 		}
 	}
+}
+
+// isOpaque asks only of containers, which are the fewer fields.
+func (c *Census) isOpaque(f *Field) bool {
+	if !f.asked {
+		f.asked, f.opaque = true, c.opts.Opaque != nil && c.opts.Opaque(f.Key)
+	}
+	return f.opaque
 }
 
 func (c *Census) note(t *Tally, v *jsontree.Value) {
@@ -258,7 +266,6 @@ func (c *Census) newMember(f *Field, g *group, step normpath.Step) *Field {
 func (c *Census) newField(parent *Field, key framework.Key) *Field {
 	c.fields, c.pathBytes = c.fields+1, c.pathBytes+len(key.Path)
 	f := &Field{Key: key, Parent: parent, role: c.shape.Role(normpath.Steps(key.Path))}
-	f.opaque = c.opts.Opaque != nil && c.opts.Opaque(key)
 	if c.opts.Watch != nil {
 		if f.allowed = c.opts.Watch(key); f.allowed != nil {
 			f.Values = map[string]*Tally{}

@@ -55,6 +55,7 @@ type Field struct {
 	key     string // its member name
 	role    framework.Role
 	opaque  bool
+	asked   bool     // whether it is opaque
 	allowed []string // values that are tallied even if they read as text
 	largest string   // the largest of Values, once they are at their bound
 

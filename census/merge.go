@@ -22,7 +22,7 @@ func (c *Census) absorb(into, from *Field) {
 			}
 		}
 	}
-	if into.opaque || c.err() != nil {
+	if isLeaf := from.elem == nil && from.own.count == 0 && !from.opaque; isLeaf || c.isOpaque(into) || c.err() != nil {
 		return
 	}
 	into.Unwatched = into.Unwatched || from.opaque

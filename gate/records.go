@@ -81,10 +81,14 @@ func (r *records) censusOptions(examples bool) census.Options {
 		Examples: examples,
 		Opaque:   func(key framework.Key) bool { return r.registry.Subtree(key) != nil },
 		Watch: func(key framework.Key) []string {
-			if entry := r.registry.Lookup(key); entry != nil {
+			switch entry := r.registry.Lookup(key); {
+			case entry == nil || len(entry.Values)+len(entry.Only) == 0:
+				return nil
+			case len(entry.Only) == 0:
+				return entry.Values
+			default:
 				return entry.Values.With(entry.Only...)
 			}
-			return nil
 		},
 	}
 }
