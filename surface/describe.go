@@ -9,7 +9,7 @@ import (
 )
 
 // describe puts a delta into words.
-func (d *differ) describe(at site, found *delta) Change {
+func (d *differ) describe(at site, found *delta) []Change {
 	c := Change{Frame: at.frame, Path: strings.TrimPrefix(at.path, "."), Doc: found.doc, Peer: d.peer(found.from),
 		Gained: set(found.gained.atoms), Lost: set(found.lost.atoms)}
 	if at.variant != "" {
@@ -27,12 +27,31 @@ func (d *differ) describe(at site, found *delta) Change {
 		c.Rule, c.Message = report.NewField, fmt.Sprintf("new %s: %s%s", noun, spell(added.atoms), contents(added))
 	case removed != nil:
 		c.Rule, c.Message = report.LostField, fmt.Sprintf("the %s is no longer declared; it was %s%s", noun, spell(removed.atoms), contents(removed))
-	case len(c.Lost) == 0 && !slices.ContainsFunc(c.Gained, isTypeWord):
-		c.Rule, c.Message = report.NewValue, "new value "+strings.Join(c.Gained, ", ")+variantsWith(found.gained.arms)
 	default:
-		c.Rule, c.Message = report.ChangedType, changedType(c.Gained, c.Lost)+variantsWith(found.gained.arms)
+		return atomChanges(c, variantsWith(found.gained.arms))
 	}
-	return c
+	return []Change{c}
+}
+
+// atomChanges parts the new values from whatever else happened to a field's
+// type. Literals that replace their open type are not new values.
+func atomChanges(c Change, variants string) []Change {
+	values, rest := c, c
+	values.Gained, values.Lost, rest.Gained = nil, nil, nil
+	for _, word := range c.Gained {
+		open := "string"
+		if word[0] != '"' {
+			open = atomTypeName(word)
+		}
+		if isTypeWord(word) || slices.Contains(c.Lost, open) {
+			rest.Gained = append(rest.Gained, word)
+		} else {
+			values.Gained = append(values.Gained, word)
+		}
+	}
+	values.Rule, values.Message = report.NewValue, "new value "+strings.Join(values.Gained, ", ")+variants
+	rest.Rule, rest.Message = report.ChangedType, changedType(rest.Gained, rest.Lost)
+	return slices.DeleteFunc([]Change{values, rest}, func(c Change) bool { return len(c.Gained)+len(c.Lost) == 0 })
 }
 
 func isTypeWord(word string) bool { return word == wordOptional || slices.Contains(typeNames, word) }

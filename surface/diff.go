@@ -85,7 +85,7 @@ func Diff(before, after *Surface) []Change {
 		}
 	}
 	for at, found := range d.deltas {
-		d.changes = append(d.changes, d.describe(at, found))
+		d.changes = append(d.changes, d.describe(at, found)...)
 	}
 	unresolved := after.Unresolved()
 	for _, c := range before.Unresolved() {
@@ -131,7 +131,7 @@ func merge(changes []Change) []Change {
 	var merged []Change
 	for _, c := range changes {
 		if last := len(merged) - 1; last >= 0 && same(merged[last], c) == 0 {
-			merged[last].Variants = append(merged[last].Variants, c.Variants...)
+			merged[last].Variants = slices.Concat(merged[last].Variants, c.Variants)
 			merged[last].Doc = cmp.Or(merged[last].Doc, c.Doc)
 		} else {
 			merged = append(merged, c)

@@ -158,10 +158,15 @@ func (p *Program) Unknown(s *Symbol) []string {
 	for _, h := range s.Declarations {
 		references = append(references, p.node(h).descendants(kindTypeReference)...)
 	}
-	var names []string
+	unknown := map[node]bool{}
 	for i, t := range p.typesAt(references) {
-		if t.Kind == Unresolved {
-			names = append(names, references[i].name())
+		unknown[references[i]] = t.Kind == Unresolved
+	}
+	var names []string
+	for _, n := range references {
+		// In Partial<Lost>, only the argument is to blame.
+		if unknown[n] && !slices.ContainsFunc(n.descendants(kindTypeReference), func(inner node) bool { return unknown[inner] }) {
+			names = append(names, n.name())
 		}
 	}
 	return names
