@@ -39,6 +39,8 @@ type Profile struct {
 
 	// Package is the SDK's npm package.
 	Package string `json:"package,omitempty"`
+	// TypesPackage also declares Root. It is read in a folder that lacks Package.
+	TypesPackage string `json:"typesPackage,omitempty"`
 	// SDKVersion is the version of Package that the corpus and lock record.
 	SDKVersion string `json:"sdkVersion,omitempty"`
 	// Peers pins the packages that are installed beside it.

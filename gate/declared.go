@@ -138,13 +138,13 @@ func typeFindings(fw *Framework, lock, installed *surface.Surface) []report.Find
 
 // bumpAdvice says how to make the project record an installed SDK.
 func bumpAdvice(fw *Framework, installed *surface.Surface) string {
-	command := fmt.Sprintf("driftgate bump %s %s", fw.Name, installed.Version)
+	command := []string{"driftgate", "bump", fw.Name, installed.Version}
 	for _, name := range slices.Sorted(maps.Keys(fw.Peers)) {
 		if version := installed.Peers[name]; version != "" && version != fw.Peers[name] {
-			command += fmt.Sprintf(" --peer %s@%s", name, version)
+			command = append(command, "--peer", name+"@"+version)
 		}
 	}
-	return fmt.Sprintf("Run `%s --write`, or install the recorded version.", command)
+	return fmt.Sprintf("Run `%s --write`, or install the recorded version.", strings.Join(command, " "))
 }
 
 // MemberKey starts the Key of a finding about a member in a manifest. The

@@ -205,7 +205,7 @@ func (p *Project) staleTables(fw *Framework, manifest *surface.Manifest) (map[st
 	} else if base == surface.ManifestFile {
 		beside, _ := fs.Glob(p.FS, dir+"*.md") // a malformed pattern matches nothing
 		inDocs, _ := fs.Glob(p.FS, dir+"docs/*.md")
-		names = append(beside, inDocs...)
+		names = slices.Concat(beside, inDocs)
 	}
 	pages := map[string][]byte{}
 	for _, name := range names {

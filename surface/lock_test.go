@@ -94,10 +94,10 @@ func TestCommittedLocksAreAsWritten(t *testing.T) {
 
 func TestBadLocks(t *testing.T) {
 	// Each level refers to the one before twice.
-	bomb := `".l0": {"is": ["object"], ".x": ["null"]}`
+	bomb := []byte(`".l0": {"is": ["object"], ".x": ["null"]}`)
 	for i := range 40 {
 		like := fmt.Sprintf(`{"is": ["object"], "like": "a .l%d"}`, i)
-		bomb += fmt.Sprintf(`, ".l%d": {"is": ["object"], ".x": %s, ".y": %[2]s}`, i+1, like)
+		bomb = fmt.Appendf(bomb, `, ".l%d": {"is": ["object"], ".x": %s, ".y": %[2]s}`, i+1, like)
 	}
 	for text, want := range map[string]string{
 		`{"version": 2}`:                                 "version",
@@ -108,7 +108,7 @@ func TestBadLocks(t *testing.T) {
 		lockOf(`".x": "string"`):                         "found string where array belongs",
 		lockOf(`".x": ["tag"]`):                          "exactly one value",
 		lockOf(`".x": {"is": ["object"], "like": "a "}`): "not an earlier place",
-		lockOf(bomb):                                     "more than the limit",
+		lockOf(string(bomb)):                             "more than the limit",
 	} {
 		if _, err := ParseLock("x.json", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want an error with %q", text, err, want)

@@ -138,7 +138,9 @@ func (r *reader) compile(ctx context.Context, entry string, types []string, plan
 		b.stop.Add(steps, true)
 	}
 	dir, module := r.source.module(entry)
-	if b.program, err = tsc.Open(ctx, tsc.Params{Dir: dir, Module: module, Types: types, Progress: r.opts.Progress}); err != nil {
+	if b.program, err = tsc.Open(ctx, tsc.Params{Dir: dir, Module: module, Types: types, Progress: r.opts.Progress}); errors.Is(err, tsc.ErrNoModule) {
+		return fmt.Errorf("%s: %w", strings.TrimSpace(r.source.String()+" "+entry), err)
+	} else if err != nil {
 		return err
 	}
 	defer b.program.Close()
@@ -252,7 +254,7 @@ func (r *reader) owner(file string) string {
 	name, known := r.owners[dir]
 	if !known {
 		name = r.surface.Package
-		if strings.Contains(file, "/node_modules/") {
+		if inNodeModules(file) {
 			if pkg := enclosingPackage(filepath.FromSlash(dir)); pkg != nil && pkg.Name != name {
 				name, r.surface.Peers[pkg.Name] = pkg.Name, pkg.Version
 			}

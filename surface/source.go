@@ -102,10 +102,10 @@ func Cached(profile framework.Profile) (Source, bool) {
 }
 
 // Installed returns the profile's package as Node would find it from dir. The
-// folder may also be the package itself.
+// folder may also be the package itself, or any that is installed.
 func Installed(dir string, profile framework.Profile) (Source, error) {
 	own, ownErr := npm.ReadPackage(dir)
-	if ownErr == nil && (own.Name == profile.Package || profile.Package == "") {
+	if ownErr == nil && (own.Name == profile.Package || profile.Package == "" || inNodeModules(own.Dir)) {
 		return Source{pkg: own}, nil
 	}
 	if profile.Package == "" {
@@ -115,6 +115,9 @@ func Installed(dir string, profile framework.Profile) (Source, error) {
 		return Source{}, fmt.Errorf("looking for %s: %w", profile.Package, err)
 	}
 	pkg, err := npm.Find(dir, profile.Package)
+	if errors.Is(err, fs.ErrNotExist) && profile.TypesPackage != "" {
+		pkg, err = npm.Find(dir, profile.TypesPackage)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s is not installed in %s; run your package manager's install there", profile.Package, dir)
 	}
@@ -139,10 +142,14 @@ func declarationFile(name string) (Source, error) {
 		return Source{}, err
 	}
 	source := Source{file: file}
-	if strings.Contains(filepath.ToSlash(file), "/node_modules/") {
+	if inNodeModules(file) {
 		source.pkg = enclosingPackage(filepath.Dir(file))
 	}
 	return source, nil
+}
+
+func inNodeModules(file string) bool {
+	return strings.Contains(filepath.ToSlash(file), "/node_modules/")
 }
 
 // enclosingPackage returns the nearest package at or above dir, or nil. A

@@ -136,7 +136,7 @@ func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writ
 	if err != nil {
 		return "", surface.Options{}, nil, err
 	}
-	fw, err := project.Framework(cmp.Or(f.framework, frameworkOfSource(project, specs[0])))
+	fw, err := project.Framework(cmp.Or(f.framework, guessFramework(project, specs[0])))
 	if err != nil {
 		return "", surface.Options{}, nil, err
 	}
@@ -152,9 +152,11 @@ func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writ
 	return fw.Name, opts, read, group.Wait()
 }
 
-func frameworkOfSource(project *gate.Project, spec string) string {
+// guessFramework goes by a source's package or the name of a lock.
+func guessFramework(project *gate.Project, spec string) string {
 	for _, fw := range project.Frameworks() {
-		if fw.Package != "" && fw.Package == surface.PackageOf(spec) || strings.HasSuffix(filepath.ToSlash(spec), surface.LockPath(fw.Name)) {
+		name := surface.PackageOf(spec)
+		if name != "" && (name == fw.Package || name == fw.TypesPackage) || strings.HasSuffix(filepath.ToSlash(spec), surface.LockPath(fw.Name)) {
 			return fw.Name
 		}
 	}

@@ -15,6 +15,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // A Request names packages to be installed together.
@@ -53,14 +56,26 @@ func Install(ctx context.Context, req Request) (string, error) {
 	if req.verify(dir) == nil {
 		return dir, nil
 	}
-	if req.Progress != nil {
-		_, _ = fmt.Fprintf(req.Progress, "installing %s\n", req)
-	}
-	if err := req.install(ctx, dir); err != nil {
+	_, err, _ = installing.Do(dir, func() (any, error) {
+		if req.Progress != nil {
+			telling.Lock()
+			fmt.Fprintf(req.Progress, "installing %s\n", req)
+			telling.Unlock()
+		}
+		return nil, req.install(ctx, dir)
+	})
+	if err != nil {
 		return "", fmt.Errorf("installing %s: %w", req, err)
 	}
 	return dir, nil
 }
+
+var (
+	// installing lets goroutines that want the same packages share one download.
+	installing singleflight.Group
+	// telling lets those that want different ones share a Progress.
+	telling sync.Mutex
+)
 
 // Cached returns the folder that Install would return, if it is there already.
 // It never runs npm, so it finds exact versions only.

@@ -162,7 +162,7 @@ func (p *Program) open(args Params) error {
 	p.do(p.ask("getTypesAtPositions", "file", entry, &found).with("positions", positions))
 	p.Types = p.intern(found...)
 	if p.err == nil && p.module == nil {
-		return fmt.Errorf("%s: %w", args.Module, ErrNoModule)
+		return ErrNoModule
 	}
 	return p.err
 }
