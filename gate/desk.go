@@ -111,7 +111,11 @@ func (d *desk) probe(ctx context.Context, only func(framework.Key) bool, termina
 		if k.observed != nil || k.declared != nil || k.entry.Basis == registry.Live {
 			facts := d.facts(k)
 			required := facts.Always && k.declared == nil || k.declared != nil && !k.declared.Optional
-			subject.Known[k.Key] = probe.Spec{Types: facts.Types, Values: facts.Values, Required: required}
+			spec := probe.Spec{Types: facts.Types, Values: facts.Values, Required: required}
+			if k.entry != nil && k.entry.Proven() {
+				spec.Expected = k.entry.Flows
+			}
+			subject.Known[k.Key] = spec
 		}
 	}
 	if d.evidence, err = probe.Run(ctx, subject); err != nil {
@@ -249,10 +253,11 @@ func isCarry(f registry.Flow) bool {
 	})
 }
 
-// lacking returns the first recorded flow that the evidence does not have.
+// lacking returns the first recorded flow that the evidence does not have. What
+// a field steers depends on the frames around it, so that is not held to.
 func lacking(recorded, found []registry.Flow) (registry.Flow, bool) {
 	for _, f := range recorded {
-		if f.Holds = registry.Some; f.Event != "" && !slices.Contains(found, f) {
+		if f.Holds = registry.Some; f.Event != "" && f.How != registry.Steers && !slices.Contains(found, f) {
 			return f, true
 		}
 	}
@@ -277,7 +282,7 @@ func (d *desk) contradiction(k *known) string {
 		return fmt.Sprintf("is recorded as %s, and has no effect on the events", decision.Disposition)
 	}
 	if f, lacks := lacking(decision.Flows, e.Flows); lacks {
-		return fmt.Sprintf("is recorded as %s, and probing shows it %s", summarize([]registry.Flow{f}), summarize(e.Flows))
+		return fmt.Sprintf("probing does not find the recorded flow: %s", f)
 	}
 	if found := dispositionOf(e.Flows); decision.Proven() && found != decision.Disposition {
 		return fmt.Sprintf("is recorded as %s, and is %s: probing shows it %s", decision.Disposition, found, summarize(e.Flows))

@@ -48,7 +48,7 @@ func Example() {
 func TestFaults(t *testing.T) {
 	for _, test := range [][3]string{
 		{`"role":"x"`, `"role":"x"`, ""},
-		{`"a":10`, `"a":1`, "dropped [*].a: a value is not copied to t.start [*].a, as the registry records"},
+		{`"a":10`, `"a":1`, "dropped [*].a: a value misses its recorded flow: copied to t.start [*].a"},
 		{`turn_m-two`, `turn_m-three`, `wrong-flow [*].id: t.start holds a value that is not "turn_{}"`},
 		{`"role":"x"`, `"role":"y"`, `wrong-flow [*].role: t.start holds a value that is not "x"`},
 		{`,"role":"x"`, ``, "dropped [*].role: t.start lacks this field, which it always had"},

@@ -61,7 +61,7 @@ func (t *Trace) firstLoss(entry *registry.Entry) (source, string) {
 			continue
 		}
 		if level, src := t.holds(entry, flow); level.Weaker(flow.Holds) {
-			return src, fmt.Sprintf("a value is not %s, as the registry records", flow)
+			return src, fmt.Sprintf("a value misses its recorded flow: %s", flow)
 		}
 	}
 	return source{}, ""

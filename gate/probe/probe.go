@@ -45,6 +45,9 @@ type Spec struct {
 	// Types are JSON types; none means any. Values are its literals, as JSON.
 	Types, Values []string
 	Required      bool
+	// Expected are the flows on record. A field is tried in more frames until
+	// they are found, so that a new seed cannot displace the frame that showed them.
+	Expected []registry.Flow
 }
 
 // Evidence is what probing found for one field. Keys of maps are spelled {*}.
@@ -112,6 +115,14 @@ func (r *Result) reject(key framework.Key) {
 
 // counts reports whether a flow is more than the normalizer's own randomness.
 func (s *Subject) counts(f registry.Flow) bool { return !s.volatile[f.Target()] }
+
+// settled reports whether a field has an effect, and all that is expected of it.
+func (s *Subject) settled(key framework.Key, flows []registry.Flow) bool {
+	return slices.ContainsFunc(flows, s.counts) && !slices.ContainsFunc(s.Known[key].Expected, func(expected registry.Flow) bool {
+		return expected.From == "" && expected.How != registry.Steers &&
+			!slices.ContainsFunc(flows, func(f registry.Flow) bool { return f.Compare(expected) == 0 })
+	})
+}
 
 func (s *Subject) wants(key framework.Key) bool { return s.Only == nil || s.Only(key) }
 

@@ -15,13 +15,15 @@ import (
 // a container that has one. Its effect may be hidden by a later frame that says
 // the same, or may need a context that its own cassettes lack.
 func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
-	effective := func(key framework.Key) bool {
-		e := result.Fields[key]
-		return e != nil && slices.ContainsFunc(e.Flows, s.subject.counts)
+	effective := map[framework.Key]bool{} // itself, or through a field in it
+	for key, e := range result.Fields {
+		for has := !e.tag && slices.ContainsFunc(e.Flows, s.subject.counts); has && key.Path != ""; key = s.parents[key] {
+			effective[key] = true
+		}
 	}
 	idle := map[framework.Key][]*site{} // by container
 	for _, key := range slices.SortedFunc(maps.Keys(s.witnesses), framework.Key.Compare) {
-		if at := s.witnesses[key][0].site; s.subject.wants(key) && !effective(key) && at.parent != nil && !at.parent.userData && !at.tag {
+		if at := s.witnesses[key][0].site; s.subject.wants(key) && !effective[key] && at.parent != nil && !at.parent.userData && !at.tag {
 			idle[at.parent.key] = append(idle[at.parent.key], at)
 		}
 	}
@@ -39,7 +41,7 @@ func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
 	}
 	var jobs []func(context.Context) error
 	for container, sites := range idle {
-		for i := 0; i < len(sites) && effective(container); i++ {
+		for i := 0; i < len(sites) && effective[container]; i++ {
 			jobs = append(jobs, func(ctx context.Context) error { return look(ctx, sites[i], nil) })
 		}
 	}
@@ -47,33 +49,39 @@ func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
 }
 
 func (s *synthesis) lookAgain(ctx context.Context, key framework.Key) (flows []registry.Flow, err error) {
-	found := func() bool {
-		if errors.Is(err, errRejected) {
-			err = nil
-		}
-		return err != nil || slices.ContainsFunc(flows, s.subject.counts)
-	}
-	for _, w := range spread(s.witnesses[key], mostHosts) {
-		i := slices.Index(w.site.frames, w.frame)
-		for _, from := range []int{0, w.frame} { // the stream up to the frame, and the frame alone
-			if !found() && (from == 0 || s.standsAlone(ctx, w)) {
-				cut := &bench{subject: s.subject, frames: w.host.frames[from:], input: w.host.input[from : w.frame+1], names: w.host.names}
-				flows, err = cut.probeAnew(ctx, &site{key: key, userData: w.site.userData, values: w.site.values[i : i+1], frames: []int{w.frame - from}})
+	try := func(probe func() ([]registry.Flow, error)) {
+		if err == nil && !s.subject.settled(key, flows) {
+			found, failed := probe()
+			if flows = append(flows, found...); !errors.Is(failed, errRejected) {
+				err = failed
 			}
 		}
+	}
+	for _, w := range s.choose(key, s.witnesses[key], mostHosts) {
+		try(func() ([]registry.Flow, error) { return s.probePart(ctx, w, 0) })
+		try(func() ([]registry.Flow, error) {
+			if !s.standsAlone(ctx, w) {
+				return nil, nil
+			}
+			return s.probePart(ctx, w, w.frame)
+		})
 	}
 	lacking := slices.DeleteFunc(slices.Clone(s.witnesses[s.parents[key]]), func(parent witness) bool {
 		return slices.ContainsFunc(s.witnesses[key], func(w witness) bool { return w.host == parent.host && w.frame == parent.frame })
 	})
-	for _, w := range spread(lacking, mostHosts) {
-		if _, known := s.subject.Known[key]; known && !found() {
-			flows, err = s.try(ctx, &site{key: key}, w)
+	if _, known := s.subject.Known[key]; known {
+		for _, w := range s.choose(key, lacking, mostHosts) {
+			try(func() ([]registry.Flow, error) { return s.try(ctx, &site{key: key}, w) })
 		}
 	}
-	if !found() {
-		return nil, nil
-	}
 	return flows, err
+}
+
+// probePart probes a witness's field in the frames from this one up to its own.
+func (s *synthesis) probePart(ctx context.Context, w witness, from int) ([]registry.Flow, error) {
+	i := slices.Index(w.site.frames, w.frame)
+	part := &bench{subject: s.subject, frames: w.host.frames[from:], input: w.host.input[from : w.frame+1], names: w.host.names}
+	return part.probeAnew(ctx, &site{key: w.site.key, userData: w.site.userData, values: w.site.values[i : i+1], frames: []int{w.frame - from}})
 }
 
 // standsAlone reports whether the normalizer maps a frame that has none before

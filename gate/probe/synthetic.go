@@ -115,11 +115,11 @@ func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key
 	}
 	rejected := 0
 	for _, w := range witnesses {
-		if slices.ContainsFunc(flows, s.subject.counts) {
+		if s.subject.settled(key, flows) {
 			break
 		}
-		var err error
-		if flows, err = s.try(ctx, at, w); errors.Is(err, errRejected) {
+		found, err := s.try(ctx, at, w)
+		if flows = slices.Concat(flows, found); errors.Is(err, errRejected) {
 			rejected++
 		} else if err != nil {
 			return err
@@ -153,15 +153,24 @@ func (s *synthesis) isTag(key framework.Key) bool {
 // from the shortest cassette to the longest.
 func (s *synthesis) witnessesFor(key framework.Key) []witness {
 	var all []witness
-	for ; all == nil && key.Path != ""; key = s.parents[key] {
-		all = s.witnesses[key]
+	for outer := key; all == nil && outer.Path != ""; outer = s.parents[outer] {
+		all = s.witnesses[outer]
 	}
 	if all == nil {
-		return spread(s.shapes, mostPlaces)
+		return s.choose(key, s.shapes, mostPlaces)
 	}
 	cut := all[0]
 	cut.cut = true
-	return append(spread(all, mostHosts), cut)
+	return slices.Insert(s.choose(key, all, mostHosts), min(len(all), mostHosts), cut)
+}
+
+// choose picks some of the witnesses and, if flows are expected, then the rest.
+func (s *synthesis) choose(key framework.Key, all []witness, most int) []witness {
+	some := spread(all, most)
+	if len(s.subject.Known[key].Expected) == 0 {
+		return some
+	}
+	return append(some, slices.DeleteFunc(slices.Clone(all), func(w witness) bool { return slices.Contains(some, w) })...)
 }
 
 func spread(all []witness, most int) []witness {

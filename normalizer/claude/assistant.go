@@ -16,7 +16,8 @@ var bindingKeys = []string{"user_message_uuid", "user_message_uuids", "resume_re
 // the host, under their own names.
 var hostKeys = []string{
 	"aborted", "supersedes", "narration_block_indexes", "context_usage", "usage_report",
-	"api_error", "api_error_params", "api_error_code", "error_details", "advisor_model", "attribution_agent",
+	"api_error", "api_error_params", "api_error_code", "api_error_type", "api_error_status", "error_details",
+	"refused_message_id", "advisor_model", "attribution_agent",
 }
 
 func (n *Normalizer) assistant(frame *jsontree.Value) {

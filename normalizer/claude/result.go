@@ -122,7 +122,10 @@ var resultRecords = []renaming{
 	{"origin", "origin"},
 	{"apiErrorCode", "api_error_code"},
 	{"apiErrorStatus", "api_error_status"},
+	{"apiErrorType", "api_error_type"},
 	{"startupFailureReason", "startup_failure_reason"},
+	{"invalidConfigFile", "invalid_config_file"},
+	{"toolCalls", "tool_calls"},
 	{"modelUsageSinceLastResult", "model_usage_since_last_result"},
 }
 
