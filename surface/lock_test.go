@@ -104,6 +104,7 @@ func TestBadLocks(t *testing.T) {
 		`{"version": 1}`:                                 "no members or no frames",
 		`{"version": 1, "frame": {}}`:                    `unknown key "frame"`,
 		lockOf(`".x": ["strng"]`):                        `x.json:2: "strng" is neither`,
+		lockOf(`".x": ["3 more"]`):                       "is neither",
 		lockOf(`"x": ["string"]`):                        `x.json:2: "x" is not a member`,
 		lockOf(`".x": "string"`):                         "found string where array belongs",
 		lockOf(`".x": ["tag"]`):                          "exactly one value",

@@ -3,6 +3,7 @@ package surface
 import (
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -175,6 +176,8 @@ func (r *lockReader) child(parent *node, v *jsontree.Value, at string) *node {
 
 var typeNames = []string{"string", "number", "boolean", "null", "object", "array", "function", atomAny, atomUnresolved, atomType}
 
+var literal = regexp.MustCompile(`(?s)^('.*'|true|false|-?\d+(\.\d+)?([eE][-+]?\d+)?)$`)
+
 func (r *lockReader) words(n *node, v *jsontree.Value) {
 	for _, word := range r.list(v) {
 		switch {
@@ -188,7 +191,7 @@ func (r *lockReader) words(n *node, v *jsontree.Value) {
 			n.from = word[len(wordFrom):]
 		case strings.HasPrefix(word, wordMissing):
 			n.missing = append(n.missing, word[len(wordMissing):])
-		case slices.Contains(typeNames, atomTypeName(word)):
+		case slices.Contains(typeNames, word) || literal.MatchString(word):
 			n.atoms = append(n.atoms, word)
 		default:
 			r.fail(v, "%q is neither a type nor a literal", word)

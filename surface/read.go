@@ -36,7 +36,7 @@ type Options struct {
 
 // Open reads a source in any form that Locate takes, or a lock file.
 func Open(ctx context.Context, spec string, opts Options) (*Surface, error) {
-	if !strings.HasSuffix(spec, ".json") {
+	if !strings.EqualFold(filepath.Ext(spec), ".json") {
 		source, err := Locate(ctx, spec, opts.Profile, opts.Progress)
 		if err != nil {
 			return nil, err
