@@ -115,10 +115,14 @@ var mappings = []struct {
 		"streamed narration is known at its end, and a signature is joined",
 		[]string{
 			messageStart, start(`{"type":"thinking","thinking":""}`), delta(`"type":"thinking_delta","thinking":"Hm","estimated_tokens":3`),
+			delta(`"type":"thinking_delta","thinking":"","estimated_tokens":null`),
 			delta(`"type":"signature_delta","signature":"s"`), delta(`"type":"signature_delta","signature":"ig"`),
 			assistant("m", `{"type":"thinking","thinking":"Hm"}`, `,"narration_block_indexes":[0]`), blockStop,
 		},
-		want{"reasoning.end phase": `"interim"`, "reasoning.opaque value": `"sig"`, "reasoning.delta providerMetadata": `{"estimated_tokens":3}`},
+		want{
+			"reasoning.end phase": `"interim"`, "reasoning.opaque value": `"sig"`,
+			"reasoning.delta _meta.estimated_tokens": "3 null", "reasoning.delta providerMetadata": "- -",
+		},
 	},
 	{
 		"a complete frame after the message's stop is not folded again",
@@ -197,6 +201,19 @@ var mappings = []struct {
 			system("task_notification", `,"tool_use_id":"A","status":"failed","summary":"It broke"`),
 		},
 		want{"turn.done turnId": `"turn_m"`, "error retriable": "true", "turn.error turnId": `"turn_n"`, "turn.error message": `"It broke"`},
+	},
+	{
+		"the last message of a background run ends with the next message",
+		[]string{
+			callA, user(okA, `,"tool_use_result":{"status":"async_launched"}`), assistant("n", hi, inA),
+			system("task_notification", `,"tool_use_id":"A","status":"completed"`), assistant("o", hi, ""), success,
+		},
+		want{"message.end id": `"m" "n" "o"`, "message.end seq": "5 15 20", "subagent.done seq": "14"},
+	},
+	{
+		"the usage since the last result is counted as any other, and is no running total",
+		[]string{result(`"model_usage_since_last_result":{"m":{"inputTokens":1,"cacheReadInputTokens":2,"costUSD":0.5}}`)},
+		want{"ext.anthropic.result-meta modelUsageSinceLastResult.m": `{"cacheReadTokens":2,"costUsd":0.5,"cumulative":false,"inputTokens":3}`},
 	},
 	{
 		"a run fails with its call",

@@ -118,7 +118,7 @@ func (n *Normalizer) addDelta(m *message, b *block, delta *jsontree.Value) bool 
 		n.addText(m, b, delta.Get("text")).end()
 	case kind == "thinking_delta" && b.kind == thinkingBlock && isString("thinking"):
 		mark := n.addText(m, b, delta.Get("thinking")).mark()
-		n.object("providerMetadata").number("estimated_tokens", delta.Get("estimated_tokens")).closeIfUsed(mark)
+		n.object("_meta").authored("estimated_tokens", delta.Get("estimated_tokens")).closeIfUsed(mark)
 		n.end()
 	case kind == "input_json_delta" && b.kind == callBlock && isString("partial_json"):
 		b.text = append(b.text, inside(delta.Get("partial_json"))...)

@@ -126,7 +126,6 @@ var resultRecords = []renaming{
 	{"startupFailureReason", "startup_failure_reason"},
 	{"invalidConfigFile", "invalid_config_file"},
 	{"toolCalls", "tool_calls"},
-	{"modelUsageSinceLastResult", "model_usage_since_last_result"},
 }
 
 var modelIdentity = []renaming{{"canonicalModel", "canonicalModel"}, {"provider", "provider"}, {"costBasis", "costBasis"}}
@@ -141,7 +140,8 @@ func (n *Normalizer) resultMeta(result *jsontree.Value, failed bool) {
 	if stops, _ := result.Get("safety_stops").Float(); stops != 0 {
 		n.renamed(result, []renaming{{"safetyStops", "safety_stops"}})
 	}
-	n.perModel("modelUsage", result, func(w *writer, model *jsontree.Value) { w.renamed(model, modelIdentity) })
+	n.perModel("modelUsage", result.Get("modelUsage"), func(model *jsontree.Value) { n.renamed(model, modelIdentity) })
+	n.modelUsage("modelUsageSinceLastResult", result.Get("model_usage_since_last_result"), false)
 	if n.mark() == empty {
 		n.buf = n.buf[:start]
 		return

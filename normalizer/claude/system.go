@@ -74,6 +74,9 @@ func (n *Normalizer) closeTask(frame *jsontree.Value) {
 	switch status := frame.Get("status").Str(); {
 	case run == nil:
 	case status == "completed":
+		if m := run.message; m != nil && !m.streamed {
+			run.message = nil // it ends with the next message or result, as any whole message does
+		}
 		n.finishRun(run)
 	case status == "failed":
 		n.terminal("turn.error", run).text("message", cmp.Or(frame.Get("summary").Str(), status)).text("code", status)

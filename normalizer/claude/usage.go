@@ -96,7 +96,7 @@ func (w *writer) turnUsage(result *jsontree.Value) {
 	if w.cost(result.Get("total_cost_usd")) {
 		w.text("costScope", "query")
 	}
-	w.perModel("byModel", result, (*writer).modelUsage)
+	w.modelUsage("byModel", result.Get("modelUsage"), true)
 	if w.mark() > empty {
 		w.boolean("cumulative", false)
 	}
@@ -111,31 +111,34 @@ func (w *writer) cost(v *jsontree.Value) bool {
 	return ok
 }
 
-// perModel writes an object with a member for each entry of modelUsage for
-// which members writes anything.
-func (w *writer) perModel(name string, result *jsontree.Value, members func(*writer, *jsontree.Value)) {
+// perModel writes an object with a member for each of the models for which
+// members writes anything.
+func (w *writer) perModel(name string, models *jsontree.Value, members func(model *jsontree.Value)) {
 	start := w.mark()
 	w.object(name)
-	models := result.Get("modelUsage").Members()
-	for i := range models {
+	for i := range models.Members() {
 		mark := w.mark()
-		members(w.nativeKey(models[i].Key).json("{"), &models[i])
+		w.nativeKey(models.Kids[i].Key).json("{")
+		members(&models.Kids[i])
 		w.closeIfUsed(mark)
 	}
 	w.closeIfUsed(start)
 }
 
-func (w *writer) modelUsage(native *jsontree.Value) {
-	var (
-		u        usage
-		searches counter
-	)
-	u.input.set(native.Get("inputTokens"))
-	u.output.set(native.Get("outputTokens"))
-	u.cacheRead.set(native.Get("cacheReadInputTokens"))
-	u.cacheWrite.set(native.Get("cacheCreationInputTokens"))
-	u.thinking.set(native.Get("thinkingTokens"))
-	searches.set(native.Get("webSearchRequests"))
-	w.tokens(u).counter("serverToolRequests", searches).cost(native.Get("costUSD"))
-	w.boolean("cumulative", true)
+// modelUsage writes the SDK's ModelUsage of each model as an AgUsage.
+func (w *writer) modelUsage(name string, models *jsontree.Value, cumulative bool) {
+	w.perModel(name, models, func(native *jsontree.Value) {
+		var (
+			u        usage
+			searches counter
+		)
+		u.input.set(native.Get("inputTokens"))
+		u.output.set(native.Get("outputTokens"))
+		u.cacheRead.set(native.Get("cacheReadInputTokens"))
+		u.cacheWrite.set(native.Get("cacheCreationInputTokens"))
+		u.thinking.set(native.Get("thinkingTokens"))
+		searches.set(native.Get("webSearchRequests"))
+		w.tokens(u).counter("serverToolRequests", searches).cost(native.Get("costUSD"))
+		w.boolean("cumulative", cumulative)
+	})
 }

@@ -126,7 +126,8 @@ func (w *writer) number(name string, v *jsontree.Value) *writer {
 	return w.key(name).json(v.Raw)
 }
 
-// authored copies what a model or a tool wrote, null included.
+// authored copies a value as it is, null included, as suits what a model or a
+// tool wrote.
 func (w *writer) authored(name string, v *jsontree.Value) *writer {
 	if v != nil {
 		w.key(name)
