@@ -34,6 +34,8 @@ type Checker struct {
 	hasThread bool
 	// pastTurns and pastMessages hold the ids of earlier invokes.
 	pastTurns, pastMessages map[string]pastID
+	// artifacts says of each whether it has ended. A later invoke may add to one.
+	artifacts map[string]bool
 }
 
 // An invoke is what the Checker knows of the current invoke.
@@ -42,9 +44,8 @@ type invoke struct {
 	open     list.List // of *turnState, in the order of their openers
 	messages map[string]*messageState
 	// blocks holds text, reasoning and tool-call blocks, which share one scope of ids.
-	blocks    map[string]*blockState
-	results   map[string]*resultState
-	artifacts map[string]bool // true once ended
+	blocks  map[string]*blockState
+	results map[string]*resultState
 	// thread is that of the last top-level turn.
 	thread string
 	// snapshots counts the messages.snapshot events. Each ends all that was open.
@@ -98,9 +99,7 @@ func (c *Checker) checkEvent(e *event, readable bool) {
 	case "text.start", "reasoning.start", "tool.start":
 		c.startBlock(e)
 	case "content.block":
-		if !e.transient() {
-			c.target(e)
-		}
+		c.addWholeBlock(e)
 	case "tool.done":
 		c.landResult(e)
 	case "message.start":
@@ -247,7 +246,9 @@ func (c *Checker) checkArtifact(e *event) {
 	ended, started := c.artifacts[id]
 	switch {
 	case e.kind == "artifact.start":
-		c.owner(e)
+		if t := c.owner(e); t != nil {
+			c.checkThread(e, t)
+		}
 	case !started:
 		c.absent(unknownArtifact, quoted(id))
 	case ended:

@@ -15,8 +15,9 @@ type blockState struct {
 	ended  bool
 	// faulty says that the block has a finding which explains its later events.
 	faulty bool
-	// args joins a call's deltas, as a JSON string, until its input is assembled.
-	args *node
+	// scratch joins the deltas of a call's input or of a signature, as a JSON
+	// string, until the event that seals them.
+	scratch *node
 }
 
 type resultState struct {
@@ -28,8 +29,8 @@ type resultState struct {
 // families maps each family to a string that does not point into the input.
 var families = map[string]string{"text": "text", "reasoning": "reasoning", "tool": "tool"}
 
-func (c *Checker) addBlock(e *event, m *messageState) *blockState {
-	b := &blockState{id: strings.Clone(e.blockID()), seq: e.seq, message: m, family: families[e.family()]}
+func (c *Checker) addBlock(id, family string, m *messageState) *blockState {
+	b := &blockState{id: strings.Clone(id), seq: c.event.seq, message: m, family: families[family]}
 	if c.blocks == nil {
 		c.blocks = map[string]*blockState{}
 	}
@@ -47,7 +48,19 @@ func (c *Checker) startBlock(e *event) {
 	} else if result := c.results[id]; result != nil && e.kind == "tool.start" && !result.message.removed {
 		c.flag(callAfterResult, quoted(id), figure(result.seq))
 	}
-	c.addBlock(e, c.target(e))
+	c.addBlock(id, e.family(), c.target(e))
+}
+
+// addWholeBlock checks content.block. A call that comes whole gets its result
+// as a streamed one does.
+func (c *Checker) addWholeBlock(e *event) {
+	if e.transient() {
+		return
+	}
+	m, whole := c.target(e), e.Get("block")
+	if id := whole.Get("toolCallId").Str(); whole.Get("type").Str() == "tool-call" && c.blocks[id] == nil {
+		c.addBlock(id, "tool", m).ended = true
+	}
 }
 
 // updateBlock checks a delta or a finalizing event.
@@ -62,7 +75,7 @@ func (c *Checker) updateBlock(e *event) {
 			c.absent(blockNotStarted, e.family(), quoted(id))
 		}
 		if b == nil {
-			b = c.addBlock(e, &messageState{turn: new(turnState)})
+			b = c.addBlock(id, e.family(), &messageState{turn: new(turnState)})
 		}
 		b.faulty = true
 	}
@@ -85,33 +98,35 @@ func (c *Checker) updateBlock(e *event) {
 	switch e.kind {
 	case "text.end", "reasoning.end":
 		b.ended = true
-	case "tool.args.delta":
-		c.collectArgs(b, e.Get("delta"))
+	case "tool.args.delta", "reasoning.opaque.delta":
+		c.collect(b, e.Get("delta"))
+	case "reasoning.opaque":
+		b.scratch = nil
 	case "tool.args.assembled":
 		c.compareArgs(b, e.Get("input"))
-		b.ended, b.args = true, nil
+		b.ended, b.scratch = true, nil
 	}
 }
 
-func (c *Checker) collectArgs(b *blockState, delta *jsontree.Value) {
+func (c *Checker) collect(b *blockState, delta *jsontree.Value) {
 	if c.quiet { // the delta may be malformed, or be there twice
 		b.faulty = true
 		return
 	}
-	if b.args == nil {
-		b.args = newString("")
+	if b.scratch == nil {
+		b.scratch = newString("")
 		b.message.turn.streaming = append(b.message.turn.streaming, b)
 	}
-	b.args.concat(delta.Raw)
+	b.scratch.concat(delta.Raw)
 }
 
 // compareArgs requires the input to be what the deltas spell. A model may send
 // arguments that are no JSON, for which a normalizer has no object to give.
 func (c *Checker) compareArgs(b *blockState, input *jsontree.Value) {
-	if b.args == nil || input == nil {
+	if b.scratch == nil || input == nil {
 		return
 	}
-	text := (&jsontree.Value{Kind: jsontree.String, Raw: string(b.args.text)}).Str()
+	text := (&jsontree.Value{Kind: jsontree.String, Raw: string(b.scratch.text)}).Str()
 	if text == input.Raw || strings.TrimSpace(text) == "" {
 		return
 	}
@@ -121,7 +136,7 @@ func (c *Checker) compareArgs(b *blockState, input *jsontree.Value) {
 	}
 }
 
-// checkAssembled requires the input of each call of a turn that ran to its end.
+// checkAssembled requires each input and signature of a turn that ran to its end.
 func (c *Checker) checkAssembled(t *turnState, e *event) {
 	if reason := e.Get("finishReason").Str(); reason != "stop" && reason != "tool_call" && reason != "paused" {
 		return
@@ -132,9 +147,13 @@ func (c *Checker) checkAssembled(t *turnState, e *event) {
 }
 
 func (c *Checker) requireAssembled(b *blockState) {
-	if b.args != nil && !b.faulty && c.live(b.message) {
+	if b.scratch == nil || b.faulty || !c.live(b.message) {
+		return
+	}
+	if b.faulty = true; b.family == "tool" {
 		c.absent(argsNotAssembled, quoted(b.id))
-		b.faulty = true
+	} else {
+		c.absent(opaqueNotSealed, quoted(b.id))
 	}
 }
 

@@ -54,18 +54,17 @@ func (c *Checker) startMessage(e *event) {
 	t := c.ownerOrLatest(e)
 	c.writable(t)
 	c.checkFresh(e.id, t, messageIDReused)
-	earlier, thread := c.messages[e.id], e.Get("threadId").Str()
+	earlier := c.messages[e.id]
 	switch {
 	case c.live(earlier) && earlier.sealed:
 		c.flag(messageReopened, quoted(e.id), figure(earlier.sealedAt))
 	case c.live(earlier) && (!earlier.restored && !earlier.faulty || earlier.turn != t):
 		c.flag(messageStartedTwice, quoted(e.id), figure(earlier.seq))
 		earlier.assumed = true
-	case thread != t.thread && !t.nested && !t.assumed && !t.faulty:
-		c.flag(otherThread, quoted(thread), quoted(t.thread))
-		t.faulty = true
 	case e.Get("noticeSource") != nil && e.Get("role").Str() != "notice":
 		c.flag(strayNoticeSource)
+	default:
+		c.checkThread(e, t)
 	}
 	if !t.closed && !t.faulty { // a snapshot may have shown the turn only on a message
 		c.markOpen(t)

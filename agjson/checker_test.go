@@ -32,6 +32,9 @@ func TestValidStreams(t *testing.T) {
 		"metadata lands on a sealed message":    "OPEN; message.end; message.metadata messageId=m metadata={}; turn.done messageId=m messageMetadata=1",
 		"candidates stream side by side":        "OPEN; message.start id=k candidateIndex=1; text.start messageId=m; text.start id=y messageId=k candidateIndex=1; message.end id=k; CLOSE",
 		"a snapshot opens what it carries":      `messages.snapshot messages=[{"id":"m","role":"assistant","content":[],"turnId":"t","threadId":"T"}]; text.delta; message.start; text.start id=y; CLOSE`,
+		"a call may come whole":                 `OPEN; content.block block={"type":"tool-call","toolCallId":"c","name":"n","input":{}}; tool.done more=true; tool.done; CLOSE`,
+		"a signature may come in pieces":        "OPEN; reasoning.start; reasoning.opaque.delta id=r delta=sig; reasoning.end; reasoning.opaque; CLOSE",
+		"an artifact outlives its invoke":       "turn.start; artifact.start; turn.done PAUSED; turn.start seq=0 turnId=u; artifact.end; turn.done turnId=u",
 		"usage adds up":                         `turn.start; turn.done usage={"inputTokens":609,"outputTokens":281,"reasoningTokens":256,"totalTokens":890,"totalTokensRaw":634}`,
 	} {
 		for _, f := range Check(script(text)) {
@@ -107,6 +110,7 @@ var faultyScripts = []struct {
 	{argsDiffer, 5, "OPEN; tool.start; tool.args.delta; tool.args.assembled input={\"a\":1}; CLOSE"},
 	{argsNotAssembled, 5, "OPEN; tool.start; tool.args.delta; tool.done; CLOSE"},
 	{argsNotAssembled, 6, "OPEN; tool.start; tool.args.delta; CLOSE"},
+	{opaqueNotSealed, 7, "OPEN; reasoning.start; reasoning.opaque.delta id=r delta=sig; reasoning.end; CLOSE"},
 	{partialSnapshot, 5, "OPEN; tool.start; tool.done more=true; tool.done outcome=; CLOSE"},
 
 	{emptyID, 3, `OPEN; text.start id=""; CLOSE`},
@@ -117,6 +121,7 @@ var faultyScripts = []struct {
 	{unknownArtifact, 2, "turn.start; artifact.end; turn.done"},
 	{otherOwner, 4, "OPEN; text.start; text.delta messageId=k; text.end messageId=k; CLOSE"},
 	{otherMessage, 4, "OPEN; message.start id=k; text.start messageId=m; text.delta messageId=m; message.end id=k; CLOSE"},
+	{otherThread, 2, "turn.start; artifact.start threadId=U; artifact.end; turn.done"},
 	{otherThread, 2, "turn.start; message.start threadId=U; CLOSE"},
 	{noThread, 2, "subagent.start; tool.done messageId=r; turn.done turnId=n; subagent.done"},
 	{otherParent, 4, "turn.start; subagent.start; turn.done turnId=n; subagent.done parentTurnId=u; turn.done"},

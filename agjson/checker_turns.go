@@ -31,7 +31,7 @@ type turnState struct {
 
 	messages []*messageState
 	latest   pointers[*messageState]
-	// streaming are calls with argument deltas, which may still lack their input.
+	// streaming are the blocks that have had a scratch, which may still be unsealed.
 	streaming []*blockState
 }
 
@@ -154,6 +154,14 @@ func (c *Checker) soleOwner(e *event) *turnState {
 		c.flag(noOwner, "more than one")
 	}
 	return c.ownerOrLatest(e)
+}
+
+// checkThread requires that a message or artifact starts in its turn's thread.
+func (c *Checker) checkThread(e *event, t *turnState) {
+	if thread := e.Get("threadId").Str(); thread != t.thread && !t.nested && !t.assumed && !t.faulty {
+		c.flag(otherThread, quoted(thread), quoted(t.thread))
+		t.faulty = true
+	}
 }
 
 // writable requires that the turn can take content.

@@ -78,6 +78,7 @@ var (
 
 	argsDiffer       = invariant("INV-DELTA", "%s has another input than the joined deltas of call %s", "Send in each tool.args.delta only the new fragment, and assemble the input from all of them.")
 	argsNotAssembled = invariant("INV-DELTA", "%s comes while call %s has deltas but no tool.args.assembled", "Emit tool.args.assembled with the whole input after a call's last delta.")
+	opaqueNotSealed  = invariant("INV-DELTA", "%s comes while block %s has reasoning.opaque.delta events that no reasoning.opaque sealed", "Emit reasoning.opaque after a signature's last delta; the fold drops it otherwise.")
 	partialSnapshot  = invariant("INV-DELTA", "%s has no outcome, though the result of call %s is kept open", "While a result is kept open, send all of it in each tool.done, with content and outcome.")
 
 	emptyID         = invariant("INV-OWNER", "%s has an empty id", "Derive an id where the framework gives none.")
@@ -86,7 +87,7 @@ var (
 	unknownArtifact = invariant("INV-OWNER", "%s names artifact %s, which was never started", "Emit artifact.start first, with the same artifactId.")
 	otherOwner      = invariant("INV-OWNER", "%s names %s %s, but its block belongs to %s", "Give every event of a block the same turnId and messageId.")
 	otherMessage    = invariant("INV-OWNER", "%s names message %s, but folds into %s, the last one started in its turn", "Start a message's blocks before the turn's next message, or give the messages different candidateIndex values.")
-	otherThread     = invariant("INV-OWNER", "%s has thread %s, but its turn has %s", "Stamp the same threadId on every turn.start and message.start of an invoke.")
+	otherThread     = invariant("INV-OWNER", "%s has thread %s, but its turn has %s", "Stamp the same threadId on every turn.start, message.start and artifact.start of an invoke.")
 	noThread        = invariant("INV-OWNER", "%s makes a message in the nested turn %s, whose thread no event has given", "Open the enclosing turn with turn.start before subagent.start.")
 	otherParent     = invariant("INV-OWNER", "%s gives turn %s another parent than %s, which opened it", "Repeat the parentTurnId of subagent.start.")
 
