@@ -95,6 +95,11 @@ func inside(v *jsontree.Value) string {
 	return v.Raw[1 : len(v.Raw)-1]
 }
 
+// quote is the inverse of inside.
+func quote(source string) *jsontree.Value {
+	return &jsontree.Value{Kind: jsontree.String, Raw: `"` + source + `"`}
+}
+
 // detach returns a copy of v that shares no memory with its frame.
 func detach(v *jsontree.Value) *jsontree.Value {
 	parsed, err := jsontree.Parse(v.String())

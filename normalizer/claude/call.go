@@ -76,7 +76,7 @@ func (b *block) arguments() string {
 	if len(b.text) == 0 {
 		return ""
 	}
-	text := (&jsontree.Value{Kind: jsontree.String, Raw: `"` + string(b.text) + `"`}).Str()
+	text := quote(string(b.text)).Str()
 	if jsontree.SkipSpace(text, 0) == len(text) {
 		return ""
 	}

@@ -135,6 +135,14 @@ var mappings = []struct {
 		want{"text.delta delta": `"H" "i"`},
 	},
 	{
+		"a gap in the deltas is an error that holds the whole text, but other escapes are none",
+		[]string{
+			messageStart, start(`{"type":"text","text":"i"}`), assistant("m", hi, ""), blockStop,
+			start(`{"type":"text","text":"\u0048i"}`), assistant("m", hi, ""), blockStop,
+		},
+		want{"error code": `"lost_deltas"`, "error _meta": `{"anthropic/text":"Hi"}`, "text.start id": `"m:text:0" "m:text:1"`},
+	},
+	{
 		"of an input that the SDK changed, both versions are kept",
 		[]string{
 			messageStart, start(`{"type":"tool_use","id":"A","name":"n","input":{}}`), delta(`"type":"input_json_delta","partial_json":"{\"n\":\"1\"}"`),

@@ -209,8 +209,8 @@ func (m *message) openBlockOf(kind string) *block {
 }
 
 // echo takes from a complete block what its stream events did not tell, if the
-// block is still open: its phase, and the text or input
-// whose deltas were lost on the way.
+// block is still open: its phase, and the text or input whose deltas were lost
+// on the way.
 func (n *Normalizer) echo(m *message, b *block, whole wholeBlock) {
 	switch {
 	case b.ended:
@@ -223,8 +223,18 @@ func (n *Normalizer) echo(m *message, b *block, whole wholeBlock) {
 	default:
 		b.interim = whole.interim()
 		b.absorb(whole.Value)
-		if rest, ok := strings.CutPrefix(inside(whole.Get(b.textKey())), string(b.text)); ok && rest != "" {
-			n.addText(m, b, &jsontree.Value{Kind: jsontree.String, Raw: `"` + rest + `"`}).end()
-		}
+		n.completeText(m, b, whole.Get(b.textKey()))
+	}
+}
+
+// completeText adds the end of a text whose last deltas were lost. A gap further
+// up cannot be mended, since deltas only append, so an error tells of it.
+func (n *Normalizer) completeText(m *message, b *block, text *jsontree.Value) {
+	switch rest, isStart := strings.CutPrefix(inside(text), string(b.text)); {
+	case isStart && rest != "":
+		n.addText(m, b, quote(rest)).end()
+	case !isStart && !strings.Contains(quote(string(b.text)).Str(), text.Str()):
+		n.inMessage("error", m).text("code", "lost_deltas").text("message", "the deltas of block "+b.id+" lack a part of its text")
+		n.record("_meta", "anthropic/text", text.Raw).end()
 	}
 }
