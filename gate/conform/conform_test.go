@@ -121,6 +121,24 @@ func mergeDeltas() edit {
 	}
 }
 
+func wholeCalls() edit {
+	starts := map[string]*jsontree.Value{}
+	return func(event *jsontree.Value) []*jsontree.Value {
+		switch id := event.Get("toolCallId"); event.Get("type").Str() {
+		case "tool.start":
+			starts[id.Str()] = event
+		case "tool.args.delta":
+		case "tool.args.assembled":
+			start := starts[id.Str()]
+			return []*jsontree.Value{parse(fmt.Sprintf(`{"type":"content.block","turnId":%s,"block":{"type":"tool-call","toolCallId":%s,"name":%s,"input":%s}}`,
+				start.Get("turnId"), id, start.Get("name"), event.Get("input")))}
+		default:
+			return []*jsontree.Value{event}
+		}
+		return nil
+	}
+}
+
 func run(t *testing.T, runner normalizer.Runner, opts conform.Options) *conform.Result {
 	t.Helper()
 	result, err := conform.Run(t.Context(), runner, opts)
@@ -137,6 +155,7 @@ func TestValidButDifferentPasses(t *testing.T) {
 		"merged deltas":   mergeDeltas,
 		"no result-meta":  repeat("ext.anthropic.result-meta", 0),
 		"no args deltas":  repeat("tool.args.delta", 0),
+		"whole calls":     wholeCalls,
 		"other key order": change("", func(event *jsontree.Value) { slices.Reverse(event.Kids) }),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -197,6 +216,12 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"a fixed thread", change("turn.start", setText("threadId", "t")), "thread/echo", `host's thread id`},
 		{"a reserved vendor", change("ext.anthropic.result-meta", setText("type", "ext.anthropic.mine")), "ids/vendors", `ext.anthropic.mine`},
 		{"unknown frames dropped", repeat("ext.anthropic.frame", 0), "survive/unknown-frame", `leaves no trace`},
+		{"carried frames emptied", change("ext.anthropic.frame", setText("frame", "")), "claude/carried-frames", `frame is ""`},
+		{"citations dropped", change("text.end", func(e *jsontree.Value) { e.Delete("citations") }), "claude/citations", `citations is absent`},
+		{"a fixed model", change("message.start", setText("model", "m")), "claude/model", `model is "m"`},
+		{"a limit as a stop", change("turn.done", setText("finishReason", "stop")), "claude/limits", `finishReason is "stop", not "token_limit"`},
+		{"no usage", change("turn.done", func(e *jsontree.Value) { e.Delete("usage") }), "usage/echo", `terminals with usage: expected 1, one for each result, got 0`},
+		{"other text", change("text.delta", setText("delta", "x")), "claude/citations", `^the assistant's text is "x", not "It rains."`},
 		{"malformed frames dropped", repeat("ext.anthropic.unparsed", 0), "survive/null-frame", `leaves no trace`},
 		{"a lost raw reason", change("turn.done", func(e *jsontree.Value) { e.Delete("finishReasonRaw") }), "claude/finish-reason", `finishReasonRaw is absent`},
 		{"a panic", change("tool.done", func(*jsontree.Value) { panic("boom") }), "valid/echo", `boom`},

@@ -123,7 +123,11 @@ func checkClaudeUsage(t *trial, out *output) {
 		}
 	}
 	if len(turns) != len(terminals) {
-		t.fail(out, failing(report.Usage, fixUsage, "%d terminals have usage, for %d results", len(terminals), len(turns)))
+		f := failing(report.Usage, fixUsage, "terminals with usage: expected %d, one for each result, got %d", len(turns), len(terminals))
+		for _, result := range turns {
+			f.frames = append(f.frames, result.frame)
+		}
+		t.fail(out, f)
 		return
 	}
 	for i, line := range terminals {

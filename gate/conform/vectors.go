@@ -128,6 +128,8 @@ func (e expectation) check(t *trial, out *output, fix string, previous int) int 
 	switch {
 	case len(fitting) > want:
 		f.actual = items[fitting[want]].String()
+	case len(fitting) < want && e.In == "text":
+		f.Message, f.expected, f.actual = excerpt("the assistant's text is "+items[0].String()+", not "+spell(pattern)), "", ""
 	case len(fitting) < want && len(kin) > 0:
 		best, found := nearest(len(kin), func(i int) []mismatch { return mismatches(pattern, kin[i], "") })
 		f.Message, f.actual = "none of the "+what+" is as expected; in the nearest, "+excerpt(found[0].String()), kin[best].String()
