@@ -8,12 +8,14 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 
 	"github.com/driftgate/driftgate/census"
+	"github.com/driftgate/driftgate/gate/probe"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/normpath"
 )
 
 // sameButForChance reports whether a golden equals two replays wherever those
-// agree. Where they do not, the normalizer makes random ids or reads a clock.
+// agree and do not tell the time. Elsewhere the normalizer makes random ids or
+// reads a clock.
 func sameButForChance(golden, first, second *jsontree.Value) bool {
 	switch {
 	case jsontree.Equal(golden, first):
@@ -21,7 +23,7 @@ func sameButForChance(golden, first, second *jsontree.Value) bool {
 	case golden.Type() != first.Type() || second.Type() != first.Type() || len(golden.Kids) != len(first.Kids) || len(second.Kids) != len(first.Kids):
 		return false
 	case first.Kind < jsontree.Array:
-		return !jsontree.Equal(first, second)
+		return !jsontree.Equal(first, second) || probe.TellsTime(first)
 	}
 	for i := range first.Kids {
 		kid, stored, other := &first.Kids[i], &golden.Kids[i], &second.Kids[i]

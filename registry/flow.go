@@ -115,6 +115,9 @@ type Output struct {
 	Always bool `json:"always,omitzero"`
 	// Per, on a whole event, names a type of which every stream has as many.
 	Per string `json:"per,omitempty"`
+	// Repeats, on a whole event, says that it may equal an earlier one although
+	// no frame repeats its content.
+	Repeats bool `json:"repeats,omitzero"`
 	// Values are those of its values that no copy or sum explains. In a string,
 	// {} stands for a source's value, and # then for any number.
 	Values Values `json:"values,omitempty"`
@@ -124,7 +127,8 @@ type Output struct {
 
 // Tightens reports whether the output allows nothing that old forbids.
 func (o *Output) Tightens(old *Output) bool {
-	return (o.Always || !old.Always) && (o.Per == old.Per || old.Per == "") && (old.Open || !o.Open && len(old.Values.With(o.Values...)) == len(old.Values))
+	return (o.Always || !old.Always) && (o.Per == old.Per || old.Per == "") && (old.Repeats || !o.Repeats) &&
+		(old.Open || !o.Open && len(old.Values.With(o.Values...)) == len(old.Values))
 }
 
 // Equal reports whether two outputs, either of which may be nil, say the same.

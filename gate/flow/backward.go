@@ -97,7 +97,36 @@ func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]boo
 		}
 		return true
 	})
+	for _, s := range t.repeated() {
+		if output := outputs[s.at]; output != nil && !output.Repeats {
+			fault(report.WrongFlow, s, s.at, "repeats an earlier event, and no frame repeats its content")
+		}
+	}
 	return findings, seen
+}
+
+// repeated returns the events that equal an earlier one, although the frames
+// have a value that they copy less often.
+func (t *Trace) repeated() (events []sighting) {
+	counts := map[string]int{}
+	for i, event := range t.events.Values {
+		text := jsontree.Edits{event.Get("seq"): nil}.Apply(event).String()
+		if counts[text]++; counts[text] == 1 {
+			continue
+		}
+		surplus := false
+		t.sources.names.Walk(Root(event), event, func(at registry.Target, v *jsontree.Value) bool {
+			if t.plan.into[at] != nil {
+				supply := t.explainerAt(at).copies[v.Canonical()]
+				surplus = surplus || supply > 0 && supply < counts[text]
+			}
+			return !surplus
+		})
+		if surplus {
+			events = append(events, sighting{at: Root(event), value: event, event: i})
+		}
+	}
+	return events
 }
 
 // counts returns how many events there are of each type.

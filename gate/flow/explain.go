@@ -13,7 +13,9 @@ import (
 
 // An explainer knows the values that a stream's flows allow at one target.
 type explainer struct {
-	// values are copies, sums, and JSON that a source holds as text.
+	// copies has each copied value, and how often the source that has it most does.
+	copies map[string]int
+	// values are sums, and JSON that a source holds as text.
 	values map[string]bool
 	// asText are sources that the target may hold as JSON text.
 	asText map[string]bool
@@ -27,13 +29,16 @@ func (t *Trace) explainerAt(at registry.Target) *explainer {
 	if e := t.explainer[at]; e != nil {
 		return e
 	}
-	e := &explainer{values: map[string]bool{}, asText: map[string]bool{}, parts: map[string]bool{}}
+	e := &explainer{copies: map[string]int{}, values: map[string]bool{}, asText: map[string]bool{}, parts: map[string]bool{}}
 	sums := map[*jsontree.Value]float64{}
 	for _, link := range t.plan.into[at] {
+		counts := map[string]int{}
 		for _, src := range t.sources.of(link.entry, link.flow) {
 			switch link.flow.How {
 			case registry.Copied:
-				e.values[src.value.Canonical()] = true
+				value := src.value.Canonical()
+				counts[value]++
+				e.copies[value] = max(e.copies[value], counts[value])
 			case registry.Summed:
 				n, _ := src.value.Float()
 				sums[src.parent] += n
@@ -76,8 +81,10 @@ func embeddedJSON(v *jsontree.Value) *jsontree.Value {
 
 // explains reports whether a flow accounts for the whole value.
 func (e *explainer) explains(v *jsontree.Value) bool {
-	if len(e.values) > 0 && e.values[v.Canonical()] {
-		return true
+	if len(e.copies)+len(e.values) > 0 {
+		if value := v.Canonical(); e.copies[value] > 0 || e.values[value] {
+			return true
+		}
 	}
 	return len(e.asText) > 0 && e.asText[embeddedJSON(v).Canonical()]
 }

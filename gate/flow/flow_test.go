@@ -24,7 +24,9 @@ const (
 )
 
 // faults learns the outputs from events, and checks other events against them.
-func faults(other string) (messages []string) {
+func faults(other string) []string { return faultsOf(flows, frames, events, other) }
+
+func faultsOf(flows, frames, events, other string) (messages []string) {
 	r, _ := registry.Decode("registry", []byte(flows))
 	shape, _ := framework.Profile{}.Shape()
 	trace := func(events string) *flow.Trace {
@@ -57,6 +59,30 @@ func TestFaults(t *testing.T) {
 	} {
 		if got := strings.Join(faults(strings.Replace(events, test[0], test[1], 1)), "; "); got != test[2] {
 			t.Errorf("%s as %s: got %q, want %q", test[0], test[1], got, test[2])
+		}
+	}
+}
+
+func TestTextArrivesOnceHoweverItIsCut(t *testing.T) {
+	const frames = `{"text":"ha"} {"text":"ha"} {"text":"!"} {"whole":"haha!"}`
+	const flows = `{"version": 1, "fields": [
+		{"path": "[*].text", "disposition": "handled", "flows": [{"how": "copied", "event": "d", "path": "[*].delta"}]},
+		{"path": "[*].whole", "disposition": "handled", "flows": [{"how": "copied", "event": "d", "path": "[*].delta", "holds": "each"}]}]}`
+	deltas := func(texts string) (events string) {
+		for seq, text := range strings.Fields(texts) {
+			events += fmt.Sprintf(`{"type":"d","seq":%d,"delta":%q}`+"\n", seq, text)
+		}
+		return events
+	}
+	for _, test := range [][3]string{
+		{"ha ha !", "haha!", ""},
+		{"haha!", "ha ha !", ""},
+		{"ha ha !", "ha !", "dropped [*].whole: a value misses its recorded flow: copied to d [*].delta"},
+		{"ha ha !", "ha ha ! !", "wrong-flow [*]: d repeats an earlier event, and no frame repeats its content"},
+		{"ha ha ! !", "ha ha ! !", ""},
+	} {
+		if got := strings.Join(faultsOf(flows, frames, deltas(test[0]), deltas(test[1])), "; "); got != test[2] {
+			t.Errorf("%q after %q: got %q, want %q", test[1], test[0], got, test[2])
 		}
 	}
 }

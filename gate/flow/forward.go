@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/jsontree"
@@ -15,6 +16,9 @@ import (
 // that keeps it from the next stronger level. With no value to copy it is Each.
 func (t *Trace) holds(entry *registry.Entry, flow registry.Flow) (registry.Holds, source) {
 	sources, reached := t.sources.of(entry, flow), t.reached[flow.Target()]
+	if flow.Path == deltaPath && !slices.ContainsFunc(sources, func(src source) bool { return src.value.Kind != jsontree.String }) {
+		return holdsAsText(sources, reached)
+	}
 	level, short := registry.Each, source{}
 	var set map[string]bool
 	for rest := reached; len(sources) > 0; sources = sources[1:] {
@@ -31,6 +35,32 @@ func (t *Trace) holds(entry *registry.Entry, flow registry.Flow) (registry.Holds
 		}
 		if !set[value] {
 			return registry.Some, sources[0]
+		}
+	}
+	return level, short
+}
+
+// deltaPath is where AgJSON's events hold a piece of a longer text.
+const deltaPath = "[*].delta"
+
+// holdsAsText is holds for text, which arrives however it is cut into deltas.
+func holdsAsText(sources []source, deltas []string) (level registry.Holds, short source) {
+	var joined strings.Builder
+	unquoted := func(canonical string) string { return strings.TrimSuffix(strings.TrimPrefix(canonical, `"`), `"`) }
+	for _, delta := range deltas {
+		joined.WriteString(unquoted(delta))
+	}
+	level, rest := registry.Each, joined.String()
+	for _, src := range sources {
+		text := unquoted(src.value.Canonical())
+		_, after, inOrder := strings.Cut(rest, text)
+		switch {
+		case inOrder:
+			rest = after
+		case !strings.Contains(joined.String(), text):
+			return registry.Some, src
+		case level == registry.Each:
+			level, short = registry.Distinct, src
 		}
 	}
 	return level, short

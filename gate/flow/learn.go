@@ -37,6 +37,9 @@ func Learn(traces []*Trace, volatile map[registry.Target]bool) map[registry.Targ
 			}
 			return true
 		})
+		for _, s := range t.repeated() {
+			outputs[s.at].Repeats = true
+		}
 	}
 	for at, output := range outputs {
 		steps := normpath.Steps(at.Path)

@@ -48,12 +48,17 @@ type effect struct {
 	// name is the field's key, and swaps its values.
 	name  string
 	swaps []swap
+	// ignores, if set, picks the targets that change by chance.
+	ignores func(registry.Target) bool
 	// reshaped says that events came, went or moved.
 	reshaped bool
 	flows    []registry.Flow
 }
 
 func (e *effect) add(how registry.How, at registry.Target) {
+	if e.ignores != nil && e.ignores(at) {
+		return
+	}
 	if f := (registry.Flow{How: how, Event: at.Event, Path: at.Path}); !slices.Contains(e.flows, f) {
 		e.flows = append(e.flows, f)
 	}

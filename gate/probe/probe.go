@@ -113,12 +113,9 @@ func (r *Result) reject(key framework.Key) {
 	r.Rejected = append(r.Rejected, key)
 }
 
-// counts reports whether a flow is more than the normalizer's own randomness.
-func (s *Subject) counts(f registry.Flow) bool { return !s.volatile[f.Target()] }
-
 // settled reports whether a field has an effect, and all that is expected of it.
 func (s *Subject) settled(key framework.Key, flows []registry.Flow) bool {
-	return slices.ContainsFunc(flows, s.counts) && !slices.ContainsFunc(s.Known[key].Expected, func(expected registry.Flow) bool {
+	return len(flows) > 0 && !slices.ContainsFunc(s.Known[key].Expected, func(expected registry.Flow) bool {
 		return expected.From == "" && expected.How != registry.Steers &&
 			!slices.ContainsFunc(flows, func(f registry.Flow) bool { return f.Compare(expected) == 0 })
 	})
@@ -154,11 +151,11 @@ func Run(ctx context.Context, subject Subject) (*Result, error) {
 	if err := inParallel(ctx, synthesis.secondLooks(result), subject.Progress); err != nil {
 		return nil, err
 	}
-	// A clock may have ticked since the first look.
+	// Two runs may have agreed by chance.
 	if err := result.findVolatile(ctx, hosts); err != nil {
 		return nil, err
 	}
-	result.settle(&subject)
+	result.settle()
 	slices.SortFunc(result.Rejected, framework.Key.Compare)
 	return result, nil
 }
@@ -203,14 +200,14 @@ func (r *Result) findVolatile(ctx context.Context, hosts []*host) error {
 	var jobs []func(context.Context) error
 	for _, h := range hosts {
 		jobs = append(jobs, func(ctx context.Context) error {
-			flows, err := h.noise(ctx)
+			targets, err := h.noise(ctx)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h.file, err)
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			for _, f := range flows {
-				r.Volatile[f.Target()] = true
+			for _, at := range targets {
+				r.Volatile[at] = true
 			}
 			return nil
 		})
@@ -242,10 +239,10 @@ func (h *host) probeAll(ctx context.Context, result *Result) error {
 }
 
 // settle turns the flows of all streams into each field's verdict.
-func (r *Result) settle(subject *Subject) {
+func (r *Result) settle() {
 	fields := make([]*Evidence, 0, len(r.Fields))
 	for _, e := range r.Fields {
-		e.Flows = slices.DeleteFunc(e.Flows, func(f registry.Flow) bool { return !subject.counts(f) })
+		e.Flows = slices.DeleteFunc(e.Flows, func(f registry.Flow) bool { return r.Volatile[f.Target()] })
 		fields = append(fields, e)
 	}
 	slices.SortFunc(fields, func(a, b *Evidence) int { return b.Compare(a.Key) })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/framework"
@@ -27,6 +28,13 @@ func (n *toy) Push(text []byte) []json.RawMessage {
 		n.open[id.Str()] = true
 		return nil
 	}
+	nonce, now := 0, int64(0)
+	if n.random {
+		nonce, now = rand.Int(), time.Now().Unix()
+	}
+	if frame.Get("type").Str() == "rare" {
+		return []json.RawMessage{fmt.Appendf(nil, `{"type":"rare","nonce":%d}`, nonce)}
+	}
 	if !n.open[id.Str()] || frame.Get("quiet").True() {
 		return nil
 	}
@@ -35,12 +43,8 @@ func (n *toy) Push(text []byte) []json.RawMessage {
 	}
 	a, _ := frame.Get("a").Float()
 	b, _ := frame.Get("b").Float()
-	nonce := 0
-	if n.random {
-		nonce = rand.Int()
-	}
-	return []json.RawMessage{fmt.Appendf(nil, `{"type":"e","seq":1,"ref":%s,"label":%q,"sum":%v,"whole":%s,"maybe":%s,"rare":%s,"nonce":%d}`,
-		id, "x-"+frame.Get("name").Str(), a+b, frame.Get("data"), frame.Get("none"), frame.Get("deep", "rare"), nonce)}
+	return []json.RawMessage{fmt.Appendf(nil, `{"type":"e","seq":1,"ref":%s,"label":%q,"sum":%v,"whole":%s,"maybe":%s,"rare":%s,"nonce":%d,"at":%d}`,
+		id, "x-"+frame.Get("name").Str(), a+b, frame.Get("data"), frame.Get("none"), frame.Get("deep", "rare"), nonce, now)}
 }
 
 func (*toy) Flush() []json.RawMessage { return nil }
@@ -56,6 +60,10 @@ func subject(random bool) probe.Subject {
 			{Frame: "use", Path: "[*].deep"}:      {Types: []string{"object"}},
 			{Frame: "use", Path: "[*].deep.rare"}: {Types: []string{"number"}},
 			{Frame: "use", Path: "[*].fragile"}:   {},
+			{Frame: "use", Path: "[*].idle"}:      {Types: []string{"object"}},
+			{Frame: "rare", Path: "[*]"}:          {Types: []string{"object"}},
+			{Frame: "rare", Path: "[*].type"}:     {Types: []string{"string"}},
+			{Frame: "rare", Path: "[*].idle"}:     {Types: []string{"number"}},
 		},
 	}
 }
@@ -92,8 +100,30 @@ func TestEffects(t *testing.T) {
 				t.Errorf("random %v, %s: got %s, synthetic %v; want %s", random, path, got, e.Synthetic, want)
 			}
 		}
-		if got := fmt.Sprint(result.Rejected); got != "[use:[*].fragile]" || (len(result.Volatile) == 1) != random {
+		for _, frame := range []string{"use", "rare"} {
+			if e := result.Fields[framework.Key{Frame: frame, Path: "[*].idle"}]; len(e.Flows) > 0 {
+				t.Errorf("random %v: chance counts as an effect on %s: %v", random, frame, e.Flows)
+			}
+		}
+		if got := fmt.Sprint(result.Rejected); got != "[use:[*].fragile]" || (len(result.Volatile) == 2) != random {
 			t.Errorf("random %v: rejected %s, volatile %v", random, got, result.Volatile)
+		}
+	}
+}
+
+func TestTellsTime(t *testing.T) {
+	now := time.Now()
+	for text, want := range map[string]bool{
+		fmt.Sprint(now.Unix()):                      true,
+		fmt.Sprint(now.UnixMilli()):                 true,
+		fmt.Sprintf("%q", now.Format(time.RFC3339)): true,
+		fmt.Sprint(now.Add(-time.Hour).Unix()):      false,
+		`"2020-01-01T00:00:00.000Z"`:                false,
+		`1e300`:                                     false,
+		`null`:                                      false,
+	} {
+		if v, _ := jsontree.Parse(text); probe.TellsTime(v) != want {
+			t.Errorf("%s: want %v", text, want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (s *synthesis) secondLooks(result *Result) []func(context.Context) error {
 	effective := map[framework.Key]bool{} // itself, or through a field in it
 	for key, e := range result.Fields {
-		for has := !e.tag && slices.ContainsFunc(e.Flows, s.subject.counts); has && key.Path != ""; key = s.parents[key] {
+		for has := !e.tag && len(e.Flows) > 0; has && key.Path != ""; key = s.parents[key] {
 			effective[key] = true
 		}
 	}

@@ -213,7 +213,9 @@ var errRejected = errors.New("the normalizer fails on the built stream")
 
 // probeAnew is probe on a stream that has not been run yet.
 func (b *bench) probeAnew(ctx context.Context, at *site) (_ []registry.Flow, err error) {
-	b.base, err = b.run(ctx, b.input)
+	if b.base, err = b.run(ctx, b.input); err == nil && len(b.subject.volatile) > 0 {
+		b.volatile, err = b.noise(ctx)
+	}
 	if _, crashed := errors.AsType[*normalizer.CrashError](err); crashed {
 		return nil, errRejected
 	} else if err != nil {

@@ -33,6 +33,9 @@ type bench struct {
 	input   []string
 	names   flow.Names
 	base    *output
+	// volatile has the noise of a built stream, which may give events that no
+	// cassette does.
+	volatile []registry.Target
 }
 
 func newBench(subject *Subject, cassette *corpus.Stream) *bench {
@@ -89,6 +92,7 @@ func (b *bench) replay(ctx context.Context, input []string, e *effect) (*effect,
 	} else if err != nil {
 		return nil, err
 	}
+	e.ignores = func(at registry.Target) bool { return b.subject.volatile[at] || slices.Contains(b.volatile, at) }
 	e.compare(b.base, after)
 	return e, nil
 }
@@ -147,7 +151,7 @@ func (b *bench) probe(ctx context.Context, s *site, spec Spec) ([]registry.Flow,
 		changes = append(alternatives(spec, s.values), remove)
 	}
 	for _, replace := range changes {
-		if slices.ContainsFunc(flows, b.subject.counts) {
+		if len(flows) > 0 {
 			break
 		}
 		e, err := b.try(ctx, s, replace)
@@ -193,17 +197,4 @@ func asSteering(flows []registry.Flow) []registry.Flow {
 		steering[i] = registry.Flow{How: registry.Steers, Event: f.Event}
 	}
 	return steering
-}
-
-// noise returns the targets that differ between two runs of the unchanged stream.
-func (b *bench) noise(ctx context.Context) ([]registry.Flow, error) {
-	again, err := b.run(ctx, b.input)
-	if err != nil {
-		return nil, err
-	}
-	e := &effect{names: b.names}
-	if e.compare(b.base, again); e.reshaped {
-		return nil, errors.New("two runs of the same frames give different sequences of events, so no change can be told from chance")
-	}
-	return e.flows, nil
 }
