@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -146,4 +147,17 @@ func (s *Seed) Frameworks(part Part) []string {
 		}
 	}
 	return names
+}
+
+var nearlyNative = regexp.MustCompile(`\.native\.((ndjson|jsonl)(\.gz)?|json\.gz)$`)
+
+// Misnamed returns the paths of the files that are named almost like a cassette.
+func (s *Seed) Misnamed() []string {
+	var files []string
+	for _, file := range s.files {
+		if nearlyNative.MatchString(file) {
+			files = append(files, path.Join(Dir, s.Name, file))
+		}
+	}
+	return files
 }

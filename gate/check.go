@@ -70,6 +70,11 @@ func (s *sweep) conclude(ctx context.Context) (result *report.Report, err error)
 				Check: "frame kinds, types and presence", Why: "the reference harness's files list only leaf paths; `driftgate init` records the rest",
 			})
 		}
+		if t.runner != nil && t.cassettes > 0 && len(t.registry.Outputs) == 0 && !t.registry.LeavesOnly {
+			result.Skipped = append(result.Skipped, report.Skip{
+				Check: "flows", Framework: t.Name, Why: "none is recorded, so --update could bless a fault; run `driftgate triage --accept-proven`",
+			})
+		}
 		if s.opts.Fields && err == nil {
 			err = t.listFields(result)
 		}

@@ -129,6 +129,7 @@ func (d *drift) reportAbsent(fields []*census.Field, cassette *corpus.Stream) {
 			if missing := f.Objects(member.Variant) - counts[key]; missing > 0 {
 				finding := fieldFinding(report.LostField, d.Name, member.Key, "is missing, and the corpus always had it")
 				finding.File, finding.Line, finding.Count = cassette.File, d.firstWithout(cassette, f.Key, key), missing
+				finding.Fix = "Restore the cassette or, if the seed is new or the SDK no longer always sends the field, run `driftgate triage --retire KEY`."
 				d.findings = append(d.findings, finding)
 			}
 		}

@@ -22,7 +22,8 @@ import (
 // Init makes dir a project. If dir has a corpus, Init adopts it: every field
 // that is there becomes known, with what the reference harness's files decided
 // or else as unreviewed. Otherwise dir gets a copy of the built-in project.
-// Init overwrites no file. The settings, by framework, go into driftgate.json.
+// Init overwrites no file, and writes none if a cassette cannot be read or
+// replayed. The settings, by framework, go into driftgate.json.
 func Init(ctx context.Context, dir string, settings map[string]Settings) (*report.Report, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
@@ -41,7 +42,10 @@ func Init(ctx context.Context, dir string, settings map[string]Settings) (*repor
 	} else {
 		files, err = p.adopt(ctx, settings, result)
 	}
-	if err != nil {
+	p.finish(result)
+	if len(result.Findings) > 0 {
+		return result, err
+	} else if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -49,8 +53,10 @@ func Init(ctx context.Context, dir string, settings map[string]Settings) (*repor
 			return nil, fmt.Errorf("%s exists already; init overwrites nothing", p.Path(name))
 		}
 	}
-	p.finish(result)
-	return result, p.Write(files)
+	if err := p.Write(files); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 func copyBuiltin(settings map[string]Settings, result *report.Report) (map[string][]byte, error) {
@@ -118,6 +124,14 @@ func (p *Project) adopt(ctx context.Context, settings map[string]Settings, resul
 		return nil, err
 	}
 	defer s.close()
+	for _, f := range s.result.Findings {
+		if f.Rule == report.Crash || f.Rule == report.Unreadable {
+			result.Findings = append(result.Findings, f)
+		}
+	}
+	if p.waive(result); len(result.Findings) > 0 {
+		return nil, errors.New("nothing was adopted, since part of the corpus cannot be read or replayed")
+	}
 	for name, golden := range s.goldens {
 		if !exists(p.FS, name) {
 			files[name] = golden

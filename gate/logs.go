@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/driftgate/driftgate/capture"
 	"github.com/driftgate/driftgate/census"
 	"github.com/driftgate/driftgate/corpus"
+	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/internal/stream"
 	"github.com/driftgate/driftgate/registry"
 	"github.com/driftgate/driftgate/report"
@@ -38,14 +40,20 @@ func (p *Project) CheckLogs(ctx context.Context, logs Logs) (*report.Report, err
 	all := records.newCensus(logs.Examples)
 	var repeats repeats
 	err = r.each(all, func(in *stream.Reader) error { return r.checkLog(ctx, in, records, all, &repeats) })
-	if err == nil {
+	if errors.Is(err, census.ErrTooManyFields) {
+		return nil, err // each of them would be a finding
+	} else if err == nil {
 		err = r.requireFrames(all)
 	}
 	fields := all.Fields()
 	if i := slices.IndexFunc(fields, func(f *census.Field) bool { return f.Unwatched }); i >= 0 && err == nil {
 		err = fmt.Errorf("a census was saved for another registry, and lacks the values of %s; save it again", fields[i].Key)
 	}
-	r.result.Findings = slices.Concat(r.result.Findings, repeats.findings, records.drift(fields).findings)
+	drifted := records.drift(fields).findings
+	for i := range drifted {
+		drifted[i].Fix = r.advice(p)
+	}
+	r.result.Findings = slices.Concat(r.result.Findings, repeats.findings, drifted)
 	for i := range r.result.Findings {
 		r.result.Findings[i].Framework = r.fw.Name
 	}
@@ -62,6 +70,18 @@ func (p *Project) CheckLogs(ctx context.Context, logs Logs) (*report.Report, err
 		skip("replay", "no normalizer is set for "+r.fw.Name)
 	}
 	return r.result, err
+}
+
+// advice says how to settle drift in the logs, which triage sees only if it is given them.
+func (r *reading) advice(p *Project) string {
+	command := "driftgate triage"
+	if r.fw.Name != framework.Default {
+		command += " --framework " + report.ShellWord(r.fw.Name)
+	}
+	if p.Dir == "" || p.Config.Version == 0 {
+		return "To record a decision, make a project with `driftgate init`, then run `" + command + " FILE...` on these logs."
+	}
+	return "Run `" + command + " FILE...` on these logs to record a decision."
 }
 
 func (r *reading) checkLog(ctx context.Context, in *stream.Reader, records *records, all *census.Census, repeats *repeats) error {

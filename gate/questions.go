@@ -106,6 +106,11 @@ func (ed *editor) questions(findings []report.Finding) []*Question {
 			ask(f.Rule, f.Key, f.Path, "is new", k)
 		case k != nil:
 			ask(f.Rule, f.Key, f.Path, f.Message, k)
+			if f.Rule == report.NewValue {
+				for _, member := range ed.newVariantMembers(k) {
+					ask(report.NewField, member.String(), member.Path, "is new", member)
+				}
+			}
 		}
 	}
 	unreviewed := map[framework.Key]bool{}
@@ -115,6 +120,18 @@ func (ed *editor) questions(findings []report.Finding) []*Question {
 		}
 	}
 	return questions
+}
+
+// newVariantMembers returns the undecided members of the variants that a
+// discriminator names. A check reports them only once the value is accepted.
+func (ed *editor) newVariantMembers(tag *known) (members []*known) {
+	for _, k := range ed.fields {
+		if k.entry == nil && k.observed != nil && k.Frame == tag.Frame && k.Variant != tag.Variant &&
+			framework.InVariant(k.Variant, tag.Variant) && normpath.Parent(k.Path) == normpath.Parent(tag.Path) {
+			members = append(members, k)
+		}
+	}
+	return members
 }
 
 // Open reports whether the question is still open, since an answer to another

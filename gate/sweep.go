@@ -213,6 +213,9 @@ func (s *sweep) checkLayout(seed *corpus.Seed) (*report.Report, error) {
 			}
 		}
 	}
+	for _, file := range seed.Misnamed() {
+		fault(report.Unreadable, "", file, "the file is not checked, since a cassette's name ends in "+string(corpus.Native), "Rename it; the content may stay as it is.")
+	}
 	for _, name := range seed.Frameworks(corpus.Golden) {
 		if !slices.Contains(cassettes, name) {
 			fault(report.StaleEntry, name, seed.File(name, corpus.Golden), "the golden has no cassette", restore)

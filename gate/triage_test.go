@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"errors"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -139,4 +140,26 @@ func TestAFalseDisposition(t *testing.T) {
 func TestAStaleEntry(t *testing.T) {
 	stale := `"fields": [{"path": "[*].gone", "frames": ["assistant"], "basis": "declared", "disposition": "router-plane", "reason": "Old."},`
 	wantFindings(t, check(t, edited(t, [3]string{"registry/claude.json", `"fields": [`, stale})), "stale-entry assistant:[*].gone")
+}
+
+func TestANewVariantIsAskedAboutWithItsMembers(t *testing.T) {
+	p := adopt(t, gate.BuiltinNormalizer, echoAndPartials())
+	triage(t, p, acceptProven)
+	writeCassettes(t, p.Dir, map[string]string{"image": readText("../testdata/captures/image.ndjson")})
+	must(p.Check(t.Context(), gate.CheckOptions{Update: true}))
+	wantFindings(t, triage(t, p, func(tr *gate.Triage) (err error) {
+		for _, q := range tr.Questions(t.Context()) {
+			for i := 0; i < len(q.Keys) && q.Rule != "" && q.Open(); i++ {
+				switch q.Action {
+				case gate.ActionAccept:
+					err = errors.Join(err, tr.Accept(q.Keys[i]))
+				case gate.ActionRetire:
+					err = errors.Join(err, tr.Retire(q.Keys[i]))
+				case gate.ActionDecide:
+					err = errors.Join(err, tr.Decide(q.Keys[i], drop))
+				}
+			}
+		}
+		return err
+	}))
 }

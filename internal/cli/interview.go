@@ -107,10 +107,15 @@ var drops = map[string]registry.Disposition{"r": registry.RouterPlane, "n": regi
 // ask repeats its prompt until it has an answer that the triage takes.
 func (iv *interview) ask(q *gate.Question) error {
 	choices := map[gate.Action]string{
-		gate.ActionAccept: "[a]ccept (Enter)",
+		gate.ActionAccept: "[a]ccept",
 		gate.ActionRetire: "re[t]ire",
 		gate.ActionDecide: "[r]outer-plane, [n]ot-applicable, silently-[d]ropped",
 	}[q.Action]
+	// A slip of the finger must not accept a loss or a change.
+	enterAccepts := q.Action == gate.ActionAccept && (q.Rule == "" || q.Rule == report.NewField || q.Rule == report.NewFrame)
+	if enterAccepts {
+		choices += " (Enter)"
+	}
 	for {
 		answer, err := iv.prompt(choices + ", [s]kip, [q]uit:")
 		if err != nil {
@@ -122,7 +127,7 @@ func (iv *interview) ask(q *gate.Question) error {
 			return errQuit
 		case answer == "s":
 			return nil
-		case q.Action == gate.ActionAccept && (answer == "a" || answer == ""):
+		case q.Action == gate.ActionAccept && answer == "a", enterAccepts && answer == "":
 			settle = iv.triage.Accept
 		case q.Action == gate.ActionRetire && answer == "t":
 			settle = iv.triage.Retire

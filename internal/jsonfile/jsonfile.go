@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -62,6 +63,8 @@ func CheckVersion(name string, file *jsontree.Value, newest int) error {
 	switch version, _ := file.Get("version").Float(); {
 	case version > float64(newest):
 		return fmt.Errorf("%s: format version %v is newer than this driftgate reads (%d); upgrade driftgate", name, version, newest)
+	case version < 1 && file.Get("version") != nil:
+		return fmt.Errorf(`%s: the format version must be a number, as in "version": %d`, name, newest)
 	case version < 1:
 		return fmt.Errorf(`%s: the format version is missing; the file must be an object with "version": %d`, name, newest)
 	}
@@ -126,6 +129,8 @@ func explain(name string, data []byte, err error) error {
 	switch {
 	case errors.Is(bad.Err, json.ErrUnknownName):
 		return fmt.Errorf("%s: unknown key %q; the keys here are %s", where, bad.JSONPointer.LastToken(), strings.Join(keysOf(bad.GoType), ", "))
+	case errors.Is(bad.Err, strconv.ErrSyntax):
+		return fmt.Errorf("%s: %s must be a whole number, with no point or exponent", where, field)
 	case bad.Err != nil:
 		return fmt.Errorf("%s: %s: %w", where, field, bad.Err)
 	}

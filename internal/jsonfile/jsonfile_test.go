@@ -22,6 +22,8 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		"{\n<<<<<<< ours\n\"version\": 1\n=======\n}":      "f.json:2: a merge conflict marker",
 		"{\"version\": 1, \"names\": [],\n \"names\": []}": `f.json:2: the key "names" appears twice`,
 		`{"version": 2, "future": true}`:                   "format version 2 is newer than this driftgate reads (1)",
+		`{"version": "1"}`:                                 "the format version must be a number",
+		`{"version": 1.0}`:                                 "f.json:1: version must be a whole number",
 		`{"names": []}`:                                    "the format version is missing",
 		"":                                                 "f.json:1: the file is empty",
 		"{\x00}\x00":                                       "UTF-16 without a byte order mark",
