@@ -14,7 +14,7 @@ import (
 func layer(path string) (int, string) {
 	top, _, _ := strings.Cut(path, "/")
 	switch {
-	case top == "cmd" || path == "internal/cli":
+	case top == "cmd" || path == "internal/cli" || path == "internal/bench":
 		return 3, top
 	case top == "gate":
 		return 2, top

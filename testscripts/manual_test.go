@@ -1,0 +1,122 @@
+//go:build unix
+
+package testscripts
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/driftgate/driftgate/framework"
+	"github.com/driftgate/driftgate/internal/testenv"
+)
+
+func pages(t *testing.T) map[string]string {
+	names, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	texts := map[string]string{}
+	for _, name := range append(names, filepath.Join(testenv.Root(), "README.md")) {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[name] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	return texts
+}
+
+// readersFiles makes what the manual's commands take a reader to have. The
+// programs in bin stand in for those that would need an account.
+const readersFiles = `
+mkdir bin dist docs
+cp "$ROOT/testdata/captures/echo.ndjson" session.ndjson
+cp "$ROOT/internal/sse/testdata/first.sse" session.sse
+cp -R "$ROOT/docs/example" docs/example
+cp docs/example/* .
+echo 'export const createNormalizer = () => ({push: () => [], flush: () => []})' > dist/index.js
+echo '{"type": "module"}' > dist/package.json
+printf '#!/bin/sh\nexec driftgate normalize\n' > normalizer
+printf '#!/bin/sh\ncat session.ndjson\n' > bin/claude
+printf '#!/bin/sh\ncat session.sse\n' > bin/curl
+chmod +x normalizer bin/*
+`
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// TestTheManualsCommands runs each page's commands, in order, in a new project.
+// One may report findings, but must be able to check.
+func TestTheManualsCommands(t *testing.T) {
+	for name, text := range pages(t) {
+		blocks := shellBlock.FindAllStringSubmatch(text, -1)
+		if len(blocks) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			setup := readersFiles
+			if !strings.HasPrefix(blocks[0][1], "driftgate init") {
+				setup += "driftgate init"
+			}
+			runShell(t, dir, "set -e\n"+setup)
+			for _, block := range blocks {
+				for line := range strings.Lines(block[1]) {
+					t.Run(strings.Join(strings.Fields(line)[:2], " "), func(t *testing.T) { runLine(t, dir, line) })
+				}
+			}
+		})
+	}
+}
+
+func runLine(t *testing.T, dir, line string) {
+	if regexp.MustCompile(`driftgate (bump|surface|capture)`).MatchString(line) {
+		testenv.NPM(t)
+	}
+	if regexp.MustCompile(`python3|--module|triage|probe|--self-test`).MatchString(line) && !testenv.Full() {
+		t.Skip("takes seconds, or more than Go; set DRIFTGATE_TEST_FULL=1 to run it")
+	}
+	// Whatever is published next must not fail this test.
+	runShell(t, dir, strings.ReplaceAll(line, " latest", " "+framework.Builtin()["claude"].SDKVersion))
+}
+
+func runShell(t *testing.T, dir, script string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "bash"), "-o", "pipefail", "-c", script)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "ROOT="+testenv.Root(), "PATH="+filepath.Join(dir, "bin")+":"+os.Getenv("PATH"))
+	output, err := cmd.CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1 || strings.HasPrefix(script, "set -e")) {
+		t.Fatalf("%s%v\n%.3000s", script, err, output)
+	}
+}
+
+var (
+	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	code    = regexp.MustCompile("(?s)```.*?```")
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notSlug = regexp.MustCompile(`[^a-z0-9 _-]`)
+)
+
+func TestTheManualsLinks(t *testing.T) {
+	all := pages(t)
+	anchors := map[string]bool{}
+	for name, text := range all {
+		for _, h := range heading.FindAllStringSubmatch(text, -1) {
+			anchors[name+"#"+strings.ReplaceAll(notSlug.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-")] = true
+		}
+	}
+	for name, text := range all {
+		for _, l := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
+			target := name
+			if l[1] != "" {
+				target = filepath.Join(filepath.Dir(name), l[1])
+			}
+			if _, err := os.Stat(target); err != nil || l[2] != "" && !anchors[target+"#"+l[2]] {
+				t.Errorf("%s: the link %s leads nowhere", filepath.Base(name), l[0])
+			}
+		}
+	}
+}
