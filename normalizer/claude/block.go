@@ -36,6 +36,7 @@ type block struct {
 	index      int64  // unique in the message
 	id         string // of the text or reasoning block, or of the call
 	ended      bool
+	echoed     bool // a complete frame has repeated it
 
 	// text is the inside of a JSON string: the text or the arguments so far.
 	text      []byte

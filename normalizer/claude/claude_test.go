@@ -138,9 +138,9 @@ var mappings = []struct {
 		"a gap in the deltas is an error that holds the whole text, but other escapes are none",
 		[]string{
 			messageStart, start(`{"type":"text","text":"i"}`), assistant("m", hi, ""), blockStop,
-			start(`{"type":"text","text":"\u0048i"}`), assistant("m", hi, ""), blockStop,
+			strings.Replace(messageStart, `"m"`, `"n"`, 1), start(`{"type":"text","text":"\u0048i"}`), assistant("n", hi, ""), blockStop,
 		},
-		want{"error code": `"lost_deltas"`, "error _meta": `{"anthropic/text":"Hi"}`, "text.start id": `"m:text:0" "m:text:1"`},
+		want{"error code": `"lost_deltas"`, "error _meta": `{"anthropic/text":"Hi"}`, "text.start id": `"m:text:0" "n:text:0"`},
 	},
 	{
 		"of an input that the SDK changed, both versions are kept",

@@ -52,6 +52,8 @@ func (n *Normalizer) envelope(m *message, frame *jsontree.Value) {
 }
 
 // advance applies a stream event to its message, and reports whether it fitted.
+// One for a block that the message already has whole does not: a reconnect may
+// have lost the start of the message that it belongs to.
 func (n *Normalizer) advance(m *message, kind string, event *jsontree.Value) bool {
 	index, indexed := count(event.Get("index"))
 	b := m.partials[index]
@@ -64,9 +66,9 @@ func (n *Normalizer) advance(m *message, kind string, event *jsontree.Value) boo
 	case !indexed:
 		return false
 	case kind == "content_block_start":
-		return b == nil && n.startBlock(m, index, event.Get("content_block"))
+		return index >= m.nextIndex && n.startBlock(m, index, event.Get("content_block"))
 	case kind == "content_block_delta":
-		return b != nil && !b.ended && n.addDelta(m, b, event.Get("delta"))
+		return b != nil && !b.ended && !b.echoed && n.addDelta(m, b, event.Get("delta"))
 	case kind == "content_block_stop" && b != nil:
 		n.stopBlock(m, index, b)
 	default:
@@ -212,7 +214,7 @@ func (m *message) openBlockOf(kind string) *block {
 // block is still open: its phase, and the text or input whose deltas were lost
 // on the way.
 func (n *Normalizer) echo(m *message, b *block, whole wholeBlock) {
-	switch {
+	switch b.echoed = true; {
 	case b.ended:
 	case b.kind == callBlock:
 		if b.input, b.wireInput = whole.input(), whole.wireInput(); b.stopped {

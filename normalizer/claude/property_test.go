@@ -2,6 +2,7 @@ package claude_test
 
 import (
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -41,6 +42,29 @@ func TestStreamedAndWholeFoldAlike(t *testing.T) {
 	whole, streamed := conversation("echo.ndjson"), conversation("partials.ndjson")
 	if whole != streamed || !strings.Contains(whole, "probe-alpha") {
 		t.Errorf("whole:\n%s\nstreamed:\n%s", whole, streamed)
+	}
+}
+
+// The browser transport replays complete frames after a reconnect, but not the
+// stream events that were sent meanwhile.
+func TestLostStreamEventsChangeNoBlockSilently(t *testing.T) {
+	blocks := func(frames []string) (text string, reported bool) {
+		events, fold, _ := check(t, frames...)
+		for _, message := range fold.Get("messages").Elems() {
+			text += message.Get("content").Canonical() + "\n"
+		}
+		return text, values(events, "error", "code") != ""
+	}
+	frames := read(t, filepath.Join(testenv.Root(), "corpus", "partials", "claude.native.json"))
+	want, _ := blocks(frames)
+	isPartial := func(frame string) bool { return strings.Contains(frame, `"type":"stream_event"`) }
+	for from := range frames {
+		for to := from + 1; to < len(frames); to++ {
+			kept := slices.DeleteFunc(slices.Clone(frames[from:to]), isPartial)
+			if got, reported := blocks(slices.Concat(frames[:from], kept, frames[to:])); got != want && !reported {
+				t.Fatalf("without the stream events of frames %d to %d:\n%s\nwant:\n%s", from+1, to, got, want)
+			}
+		}
 	}
 }
 

@@ -119,11 +119,10 @@ func (w *writer) str(name string, v *jsontree.Value) *writer {
 	return w.key(name).json(v.Raw)
 }
 
-func (w *writer) number(name string, v *jsontree.Value) *writer {
-	if v.Type() != jsontree.Number {
-		return w
+func (w *writer) number(name string, v *jsontree.Value) {
+	if v.Type() == jsontree.Number {
+		w.key(name).json(v.Raw)
 	}
-	return w.key(name).json(v.Raw)
 }
 
 // authored copies a value as it is, null included, as suits what a model or a
