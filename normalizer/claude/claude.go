@@ -20,8 +20,9 @@ import (
 // Options configure a Normalizer.
 type Options struct {
 	// ThreadID is the host's thread, stamped on every turn and message. If it
-	// is empty, the frames' session_id stands in. That is a placeholder, not a
-	// partition root: a forked session has another one.
+	// is empty, the frames' session_id stands in, or failing that the first
+	// turn's id. That is a placeholder, not a partition root: a forked session
+	// has another one.
 	ThreadID string
 }
 
@@ -34,12 +35,13 @@ type Normalizer struct {
 	writer
 	opts Options
 
-	session string           // the last session_id seen
-	top     *turn            // the open top-level turn
-	rooted  bool             // there has been one
-	runs    map[string]*turn // open subagent runs, by the id of the call that spawned them
-	open    messageList
-	calls   map[string]*call // the calls of open turns, by native id
+	placeholder string // for the thread: the last session_id, or else the first turn's id
+
+	top    *turn            // the open top-level turn
+	rooted bool             // there has been one
+	runs   map[string]*turn // open subagent runs, by the id of the call that spawned them
+	open   messageList
+	calls  map[string]*call // the calls of open turns, by native id
 
 	ids, callIDs recentIDs
 	// denials holds the host records of permission_denied notices, by call id.

@@ -247,6 +247,11 @@ var mappings = []struct {
 		},
 	},
 	{
+		"the thread is the last session, or before any the first turn",
+		[]string{success, callA, success, success},
+		want{"turn.start threadId": `"turn_u-result" "s" "s"`},
+	},
+	{
 		"only an assistant message or a success gives a trigger",
 		[]string{result(`"subtype":"success","user_message_uuid":"1"`), result(`"subtype":"error_max_turns","user_message_uuid":"2"`)},
 		want{"turn.start trigger.ref": `"1" -`},

@@ -73,10 +73,11 @@ func (n *Normalizer) newTurn(frame *jsontree.Value, messageID string) *turn {
 	if messageID == "" {
 		messageID = frameID(frame)
 	}
-	if session := frame.Get("session_id").Str(); session != "" && n.top == nil {
-		n.session = strings.Clone(session)
+	id := n.ids.claim("turn_" + messageID)
+	if n.top == nil {
+		n.placeholder = strings.Clone(cmp.Or(frame.Get("session_id").Str(), n.placeholder, id))
 	}
-	return &turn{id: n.ids.claim("turn_" + messageID), thread: cmp.Or(n.opts.ThreadID, n.session, "claude"), opened: n.seq}
+	return &turn{id: id, thread: cmp.Or(n.opts.ThreadID, n.placeholder), opened: n.seq}
 }
 
 // terminal starts the event that closes t, which endTurn finishes.
