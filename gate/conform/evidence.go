@@ -3,6 +3,7 @@ package conform
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -86,10 +87,7 @@ func sources(frames []string, event *jsontree.Value, hint string) []int {
 			scores[position] += 1000 * min(len(value), 12) / len(positions)
 		}
 	}
-	var best []int
-	for position := range scores {
-		best = append(best, position)
-	}
+	best := slices.Collect(maps.Keys(scores))
 	if len(best) == 0 && len(frames) > 0 {
 		return []int{len(frames)}
 	}

@@ -17,10 +17,9 @@ type message struct {
 	usage        usage
 	nextIndex    int64 // of the next block
 
-	streamed  bool             // it had a message_start
-	streaming bool             // and no message_stop yet
-	partials  map[int64]*block // streamed blocks that have not ended, by native index
-	unechoed  []*block         // streamed blocks that no complete frame has repeated yet
+	streamed bool             // it had a message_start
+	partials map[int64]*block // streamed blocks that have not ended, by native index
+	unechoed []*block         // streamed blocks that no complete frame has repeated yet
 	// notices wait for the end of the streaming: a message that started now
 	// would take the blocks that follow.
 	notices []*jsontree.Value
@@ -41,6 +40,15 @@ func (l *messageList) first() *message {
 	return m
 }
 
+func (l *messageList) settle(m *message) {
+	l.unsettle(m)
+	l.settled = append(l.settled, m)
+}
+
+func (l *messageList) unsettle(m *message) {
+	l.settled = slices.DeleteFunc(l.settled, func(other *message) bool { return other == m })
+}
+
 // messageOf returns the open message that a frame with a BetaMessage adds to.
 // It seals the messages that the frame shows to be over, and opens a new one
 // if need be: a continuation, if the native id was sealed before.
@@ -56,21 +64,13 @@ func (n *Normalizer) messageOf(frame, native *jsontree.Value) *message {
 	t := n.turnOf(frame, id)
 	m := &message{id: n.ids.claim(id), nativeID: strings.Clone(id), turn: t}
 	t.message, m.place = m, n.open.PushBack(m)
-	n.open.settled = append(n.open.settled, m)
+	n.open.settle(m)
 	n.startMessage(m.id, t, "assistant").str("model", native.Get("model")).end()
 	return m
 }
 
 func (n *Normalizer) startMessage(id string, t *turn, role string) *writer {
 	return n.event("message.start").text("id", id).text("turnId", t.id).text("threadId", t.thread).text("role", role)
-}
-
-func (n *Normalizer) setStreaming(m *message, streaming bool) {
-	m.streaming = streaming
-	n.open.settled = slices.DeleteFunc(n.open.settled, func(other *message) bool { return other == m })
-	if !streaming {
-		n.open.settled = append(n.open.settled, m)
-	}
 }
 
 // sealSettled seals every message that is not still streaming.
@@ -108,7 +108,7 @@ func (n *Normalizer) cutOff(m *message) {
 }
 
 func (n *Normalizer) endMessage(m *message) {
-	n.setStreaming(m, true)
+	n.open.unsettle(m)
 	n.open.Remove(m.place)
 	m.turn.message = nil
 	n.event("message.end").text("id", m.id).messageUsage(m.usage, m.streamed).end()

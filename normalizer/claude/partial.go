@@ -35,7 +35,7 @@ func (n *Normalizer) startStream(frame, native *jsontree.Value) {
 	if !m.streamed {
 		m.streamed, m.partials = true, map[int64]*block{}
 	}
-	n.setStreaming(m, true)
+	n.open.unsettle(m)
 	m.usage.update(native.Get("usage"))
 	n.envelope(m, frame)
 }
@@ -62,7 +62,7 @@ func (n *Normalizer) advance(m *message, kind string, event *jsontree.Value) boo
 		m.usage.update(event.Get("usage"))
 		m.noteStop(event.Get("delta", "stop_details"))
 	case kind == "message_stop":
-		n.setStreaming(m, false)
+		n.open.settle(m)
 	case !indexed:
 		return false
 	case kind == "content_block_start":
