@@ -136,8 +136,10 @@ func (s *SDK) Record(ctx context.Context, req Request) (*Recording, error) {
 			return nil, errors.New(scrub.text(err.Error())) // it may quote the SDK's output
 		}
 		session = s.shape.Session(&frames[len(frames)-1])
-		scrub.frames(frames)
-		stable.leg(leg.Seed, frames)
+		keepingSpans(frames, func() {
+			scrub.frames(frames)
+			stable.leg(leg.Seed, frames)
+		})
 	}
 	return &Recording{Frames: &jsontree.Value{Kind: jsontree.Array, Kids: frames}, Model: s.model(req.Scenario)}, nil
 }

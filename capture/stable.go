@@ -114,6 +114,9 @@ var (
 	// userFolder holds the user's id, and socketPath a process id.
 	userFolder = regexp.MustCompile(`/claude-\d+/`)
 	socketPath = regexp.MustCompile(`^\S*[/\\]\d+\.sock$`)
+	// projectFolder is the working folder as Claude spells it. Scrubbing misses
+	// a long one, which is cut short and ends in a hash.
+	projectFolder = regexp.MustCompile(`(\.claude[/\\]projects[/\\]|/claude-\d+/)[A-Z]?-[\w-]+`)
 )
 
 func (s *stabiliser) findIDs(frames []jsontree.Value) {
@@ -183,6 +186,7 @@ func (s *stabiliser) replaceIDs(frames []jsontree.Value) {
 			if socketPath.MatchString(text) {
 				return fmt.Sprintf("/run/cc-socks/%d.sock", 1000+s.mint.at("pid").below(9000))
 			}
+			text = projectFolder.ReplaceAllString(text, "${1}"+dashJoined("/"+projectDir))
 			return userFolder.ReplaceAllString(text, "/claude-1000/")
 		})
 	})
@@ -273,9 +277,9 @@ func (f *frameTimes) prose(text, kind string) string {
 	}
 	return proseDuration.ReplaceAllStringFunc(text, func(found string) string {
 		parts := proseDuration.FindStringSubmatch(found)
-		if value, ok := f.durations[parts[2]]; ok {
-			return parts[1] + value
+		if f.durations[parts[2]] == "" {
+			f.durations[parts[2]] = f.duration(kind+" text", parts[2])
 		}
-		return parts[1] + f.duration(kind+" text", parts[2])
+		return parts[1] + f.durations[parts[2]]
 	})
 }

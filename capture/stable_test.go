@@ -33,13 +33,14 @@ func randomRun(seed uint64) string {
 	ms := func() int { return r.IntN(3) }
 	now := func() time.Time { return time.Unix(1_800_000_000+int64(seed), int64(ms())*1e6).UTC() }
 	session, agent, total := m.at("s").uuid(), "a1"+m.at("a").text(hexDigits, 15), 5+ms()
+	folder := "-a-long-temporary-fol-" + m.text(base62, 6)
 	var lines []string
 	add := func(format string, args ...any) {
 		lines = append(lines, fmt.Sprintf(`{`+format+`,"session_id":%q,"uuid":%q}`, append(args, session, m.at(fmt.Sprint(len(lines))).uuid())...))
 	}
-	add(`"type":"system","subtype":"init","socket":"/tmp/cc-socks/%d.sock"`, r.IntN(99999))
+	add(`"type":"system","subtype":"init","socket":"/tmp/cc-socks/%d.sock","memory":"/home/user/.claude/projects/%s/memory/"`, r.IntN(99999), folder)
 	add(`"type":"assistant","timestamp":%q,"input":{"timeout_ms":2,"order_id":"order-12345678"},"id":"toolu_01given000"`, now().Format(time.RFC3339Nano))
-	add(`"type":"system","subtype":"task_updated","task_id":%q,"end_time":%d,"file":"/tmp/claude-%d/%s/%s.output"`, agent, now().UnixMilli(), seed, session, agent)
+	add(`"type":"system","subtype":"task_updated","task_id":%q,"end_time":%d,"file":"/tmp/claude-%d/%s/%s/%s.output"`, agent, now().UnixMilli(), seed, folder, session, agent)
 	add(`"type":"user","timestamp":%q,"totalDurationMs":%d,"text":"agentId: %s duration_ms: %d blob-%d-%s.png","by":{%q:1}`,
 		now().Format(time.RFC3339Nano), total, agent, total, now().UnixMilli(), m.text(hexDigits, 6), agent)
 	add(`"type":"result","duration_ms":%d,"ttft_ms":%d,"ttft_stream_ms":%d,"num_turns":2`, ms(), ms(), ms())
@@ -51,7 +52,7 @@ func stabilised(t *testing.T, seed, text string) []jsontree.Value {
 	frames := parseFrames(t, text)
 	s := newStabiliser(bareSDK(t, "claude"), seed, false)
 	s.given.add(`{"args":{"timeout_ms":2,"order_id":"order-12345678"},"id":"toolu_01given000"}`)
-	s.leg(seed, frames)
+	keepingSpans(frames, func() { s.leg(seed, frames) })
 	return frames
 }
 
@@ -74,7 +75,7 @@ func TestStableValuesKeepTheirMeaning(t *testing.T) {
 	for claim, holds := range map[string]bool{
 		"the session id is a new UUID":     uuidPattern.MatchString(session) && !strings.Contains(randomRun(1), session),
 		"an id keeps its shape":            regexp.MustCompile(`^a[0-9a-f]{16}$`).MatchString(agent),
-		"ids stay equal in paths":          task.Get("file").Str() == "/tmp/claude-1000/"+session+"/"+agent+".output",
+		"ids stay equal in paths":          task.Get("file").Str() == "/tmp/claude-1000/-home-user-project/"+session+"/"+agent+".output",
 		"ids stay equal in keys":           user.Get("by", agent) != nil,
 		"prose repeats id and duration":    strings.HasPrefix(user.Get("text").Str(), "agentId: "+agent+" duration_ms: "+user.Get("totalDurationMs").Raw+" "),
 		"what the script gave stays":       assistant.Get("input").String() == `{"timeout_ms":2,"order_id":"order-12345678"}` && assistant.Get("id").Str() == "toolu_01given000",
@@ -86,6 +87,29 @@ func TestStableValuesKeepTheirMeaning(t *testing.T) {
 	} {
 		if !holds {
 			t.Errorf("it is not so that %s:\n%s", claim, ndjson(frames))
+		}
+	}
+}
+
+func TestLengthsFollowTheirText(t *testing.T) {
+	frame := func(ms, home string, lengths ...int) string {
+		return fmt.Sprintf(`{"type":"user","message":{"content":[{"tool_use_id":"a","content":"other"},{"tool_use_id":"b","content":`+
+			`[{"text":"🙂 in /home/%s/x"},{"text":"duration_ms: %s"}]}]},"tool_result_meta":[{"id":"b","parts":[{"length":%d},{"length":%d}]}]}`,
+			home, ms, lengths[0], lengths[1])
+	}
+	for _, tt := range []struct{ reason, frame, want string }{
+		{"a fast run", frame("7", "al", 16, 14), `[{"length":18},{"length":17}]`},
+		{"a slow run of another user", frame("123456", "alexandra", 23, 19), `[{"length":18},{"length":17}]`},
+		{"too short to be of this text", frame("7", "al", 16, 1), `[{"length":16},{"length":1}]`},
+		{"too long to be of this text", frame("7", "al", 16, 99), `[{"length":16},{"length":99}]`},
+	} {
+		frames := parseFrames(t, tt.frame)
+		keepingSpans(frames, func() {
+			Scrub(frames)
+			newStabiliser(bareSDK(t, "claude"), "seed", false).leg("seed", frames)
+		})
+		if got := frames[0].Get("tool_result_meta").Kids[0].Get("parts").String(); got != tt.want {
+			t.Errorf("%s: got %s, want %s", tt.reason, got, tt.want)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -260,13 +261,17 @@ func TestTheSixSeedsGuardTheirSurfaces(t *testing.T) {
 }
 
 // TestTheCorpusIsRepeatable runs every real SDK on every seed, with keys in the
-// environment that must make no difference.
+// environment and an odd temporary folder, which must make no difference.
 func TestTheCorpusIsRepeatable(t *testing.T) {
 	testenv.NPM(t)
 	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY", "USER", "LOGNAME"} {
 		t.Setenv(name, "planted")
 	}
-	t.Setenv("TMPDIR", t.TempDir())
+	tmp := filepath.Join(t.TempDir(), strings.Repeat("a long é🙂 ", 12))
+	if err := os.Mkdir(tmp, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", tmp)
 	p, err := Builtin()
 	if err != nil {
 		t.Fatal(err)
