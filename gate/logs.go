@@ -49,11 +49,8 @@ func (p *Project) CheckLogs(ctx context.Context, logs Logs) (*report.Report, err
 	if i := slices.IndexFunc(fields, func(f *census.Field) bool { return f.Unwatched }); i >= 0 && err == nil {
 		err = fmt.Errorf("a census was saved for another registry, and lacks the values of %s; save it again", fields[i].Key)
 	}
-	drifted := records.drift(fields).findings
-	for i := range drifted {
-		drifted[i].Fix = r.advice(p)
-	}
-	r.result.Findings = slices.Concat(r.result.Findings, repeats.findings, drifted)
+	r.result.Findings = slices.Concat(r.result.Findings, repeats.findings, p.logDrift(records, fields))
+	p.noteBuiltin(r.result)
 	for i := range r.result.Findings {
 		r.result.Findings[i].Framework = r.fw.Name
 	}
@@ -72,16 +69,21 @@ func (p *Project) CheckLogs(ctx context.Context, logs Logs) (*report.Report, err
 	return r.result, err
 }
 
-// advice says how to settle drift in the logs, which triage sees only if it is given them.
-func (r *reading) advice(p *Project) string {
+// logDrift reports the drift in logs, which triage sees only if it is given them.
+func (p *Project) logDrift(r *records, fields []*census.Field) []report.Finding {
 	command := "driftgate triage"
-	if r.fw.Name != framework.Default {
-		command += " --framework " + report.ShellWord(r.fw.Name)
+	if r.Name != framework.Default {
+		command += " --framework " + report.ShellWord(r.Name)
 	}
+	fix := "Run `" + command + " FILE...` on these logs to record a decision."
 	if p.Dir == "" || p.Config.Version == 0 {
-		return "To record a decision, make a project with `driftgate init`, then run `" + command + " FILE...` on these logs."
+		fix = "To record a decision, make a project with `driftgate init`, then run `" + command + " FILE...` on these logs."
 	}
-	return "Run `" + command + " FILE...` on these logs to record a decision."
+	findings := r.drift(fields).findings
+	for i := range findings {
+		findings[i].Fix = fix
+	}
+	return findings
 }
 
 func (r *reading) checkLog(ctx context.Context, in *stream.Reader, records *records, all *census.Census, repeats *repeats) error {

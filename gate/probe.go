@@ -66,6 +66,7 @@ func (p *Project) Probe(ctx context.Context, opts ProbeOptions) (*report.Report,
 		return result, fmt.Errorf("no field matches %s; `driftgate census` lists the fields", opts.Field)
 	}
 	p.waive(result)
+	p.noteBuiltin(result)
 	return result, nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/internal/atomicfile"
 	"github.com/driftgate/driftgate/registry"
+	"github.com/driftgate/driftgate/report"
 )
 
 // A Project is a folder with a corpus and the records about it.
@@ -64,6 +65,13 @@ func OpenOrBuiltin(dir string) (*Project, error) {
 		}
 	}
 	return Builtin()
+}
+
+// noteBuiltin says so if the result is not about a project of the user's.
+func (p *Project) noteBuiltin(result *report.Report) {
+	if p.Dir == "" {
+		result.Notes = append(result.Notes, "Used the built-in project, since this folder has no "+ConfigFile+".")
+	}
 }
 
 func exists(fsys fs.FS, name string) bool {

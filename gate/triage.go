@@ -298,7 +298,7 @@ func (t *Triage) Finish(ctx context.Context) (*report.Report, error) {
 func (t *Triage) beyondCheck(d *desk) []report.Finding {
 	more := &report.Report{Findings: append(d.contradictions(), t.project.memberContradictions(d)...)}
 	if d.logs != nil {
-		more.Findings = append(more.Findings, d.drift(d.logs.Fields()).findings...)
+		more.Findings = append(more.Findings, t.project.logDrift(d.records, d.logs.Fields())...)
 	}
 	for i := range more.Findings {
 		more.Findings[i].Example = ""

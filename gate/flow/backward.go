@@ -105,20 +105,24 @@ func (t *Trace) Check() (findings []report.Finding, seen map[registry.Target]boo
 	return findings, seen
 }
 
-// repeated returns the events that equal an earlier one, although the frames
-// have a value that they copy less often.
+// repeated returns the events that equal others, although the frames have their
+// content less often. A copied value that other events hold too, such as the id
+// of a call, is no content.
 func (t *Trace) repeated() (events []sighting) {
-	counts := map[string]int{}
+	texts, counts := make([]string, len(t.events.Values)), map[string]int{}
 	for i, event := range t.events.Values {
-		text := jsontree.Edits{event.Get("seq"): nil}.Apply(event).String()
-		if counts[text]++; counts[text] == 1 {
+		texts[i] = jsontree.Edits{event.Get("seq"): nil}.Apply(event).String()
+		counts[texts[i]]++
+	}
+	for i, event := range slices.Backward(t.events.Values) {
+		count, surplus := counts[texts[i]], false
+		if delete(counts, texts[i]); count < 2 {
 			continue
 		}
-		surplus := false
 		t.sources.names.Walk(Root(event), event, func(at registry.Target, v *jsontree.Value) bool {
 			if t.plan.into[at] != nil {
-				supply := t.explainerAt(at).copies[v.Canonical()]
-				surplus = surplus || supply > 0 && supply < counts[text]
+				e, value := t.explainerAt(at), v.Canonical()
+				surplus = surplus || e.arrivals[value] == count && e.copies[value] > 0 && e.copies[value] < count
 			}
 			return !surplus
 		})

@@ -14,7 +14,8 @@ import (
 // An explainer knows the values that a stream's flows allow at one target.
 type explainer struct {
 	// copies has each copied value, and how often the source that has it most does.
-	copies map[string]int
+	// arrivals counts each value at the target.
+	copies, arrivals map[string]int
 	// values are sums, and JSON that a source holds as text.
 	values map[string]bool
 	// asText are sources that the target may hold as JSON text.
@@ -29,7 +30,10 @@ func (t *Trace) explainerAt(at registry.Target) *explainer {
 	if e := t.explainer[at]; e != nil {
 		return e
 	}
-	e := &explainer{copies: map[string]int{}, values: map[string]bool{}, asText: map[string]bool{}, parts: map[string]bool{}}
+	e := &explainer{copies: map[string]int{}, arrivals: map[string]int{}, values: map[string]bool{}, asText: map[string]bool{}, parts: map[string]bool{}}
+	for _, value := range t.reached[at] {
+		e.arrivals[value]++
+	}
 	sums := map[*jsontree.Value]float64{}
 	for _, link := range t.plan.into[at] {
 		counts := map[string]int{}

@@ -64,13 +64,14 @@ func TestFaults(t *testing.T) {
 }
 
 func TestTextArrivesOnceHoweverItIsCut(t *testing.T) {
-	const frames = `{"text":"ha"} {"text":"ha"} {"text":"!"} {"whole":"haha!"}`
+	const frames = `{"text":"ha"} {"text":"ha"} {"text":"!"} {"whole":"haha!","id":"b"}`
 	const flows = `{"version": 1, "fields": [
+		{"path": "[*].id", "disposition": "handled", "flows": [{"how": "copied", "event": "d", "path": "[*].id"}]},
 		{"path": "[*].text", "disposition": "handled", "flows": [{"how": "copied", "event": "d", "path": "[*].delta"}]},
 		{"path": "[*].whole", "disposition": "handled", "flows": [{"how": "copied", "event": "d", "path": "[*].delta", "holds": "each"}]}]}`
 	deltas := func(texts string) (events string) {
 		for seq, text := range strings.Fields(texts) {
-			events += fmt.Sprintf(`{"type":"d","seq":%d,"delta":%q}`+"\n", seq, text)
+			events += fmt.Sprintf(`{"type":"d","seq":%d,"id":"b","delta":%q}`+"\n", seq, text)
 		}
 		return events
 	}
