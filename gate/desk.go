@@ -112,8 +112,10 @@ func (d *desk) probe(ctx context.Context, only func(framework.Key) bool, termina
 			facts := d.facts(k)
 			required := facts.Always && k.declared == nil || k.declared != nil && !k.declared.Optional
 			spec := probe.Spec{Types: facts.Types, Values: facts.Values, Required: required}
-			if k.entry != nil && k.entry.Proven() {
-				spec.Expected = k.entry.Flows
+			if k.entry != nil {
+				if decision := d.registry.Decided(k.entry); decision.Proven() {
+					spec.Expected = decision.Flows
+				}
 			}
 			subject.Known[k.Key] = spec
 		}

@@ -163,3 +163,12 @@ func TestANewVariantIsAskedAboutWithItsMembers(t *testing.T) {
 		return err
 	}))
 }
+
+// A declared field is probed in a few frames, and the seeds decide which.
+func TestOtherSeedsDoNotDisplaceTheProofOfAnInheritedFlow(t *testing.T) {
+	p := must(must(gate.Builtin()).With(map[string][]byte{
+		"corpus/subagent/claude.native.json": nil,
+		"corpus/auth/claude.native.json":     []byte(readText("../testdata/captures/parallel.ndjson")),
+	}))
+	wantFindings(t, must(p.Probe(t.Context(), gate.ProbeOptions{Field: "user:[*].origin"})))
+}
