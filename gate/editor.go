@@ -86,8 +86,8 @@ func (ed *editor) proposal(k *known) registry.Decision {
 }
 
 // prove records what probing proves for a field, and reports whether it did.
-// Unless the user overrules them, it takes back no flow and accepts no new type
-// or value: the evidence could be that of a broken normalizer.
+// Unless the user overrules them, it takes back no flow, reroutes none and accepts
+// no new type or value: the evidence could be that of a broken normalizer.
 func (ed *editor) prove(k *known, overrule bool) bool {
 	proposed, facts := ed.proposal(k), ed.facts(k)
 	if proposed.Disposition == "" || isSubtree(k.Key) {
@@ -99,6 +99,9 @@ func (ed *editor) prove(k *known, overrule bool) bool {
 		if _, lacks := lacking(old.Flows, e.Flows); lacks && (e.Synthetic || old.Basis == registry.Corpus) {
 			return false
 		}
+		if old.Basis == registry.Corpus && ed.isRerouted(old.Decision, e.Flows) {
+			return false
+		}
 		if old.Frame != "" && old.Types != nil {
 			facts.Types, facts.Values = old.Types, old.Values
 		}
@@ -106,6 +109,30 @@ func (ed *editor) prove(k *known, overrule bool) bool {
 	ed.put(k, facts, proposed)
 	ed.proven[k.Key], ed.overruled[k.Key] = true, overrule
 	return true
+}
+
+// proveSources records the flows into some event fields, whose values would
+// otherwise be recorded as if they had no source.
+func (ed *editor) proveSources(outputs selector) {
+	for _, k := range ed.fields {
+		if e := ed.evidenceFor(k); e != nil && slices.ContainsFunc(e.Flows, func(f registry.Flow) bool { return outputs.selectsOutput(f.Target()) }) {
+			ed.prove(k, false)
+		}
+	}
+}
+
+// isRerouted reports whether a decided field now also reaches an event field that
+// is on record without it, as it does when two values are swapped in some streams.
+func (ed *editor) isRerouted(old registry.Decision, found []registry.Flow) bool {
+	return (old.Proven() || old.Disposition.IsDrop()) && slices.ContainsFunc(found, func(f registry.Flow) bool {
+		return f.How != registry.Steers && ed.registry.Outputs[f.Target()] != nil && !ed.accepts(f.Target()) &&
+			!slices.ContainsFunc(old.Flows, func(o registry.Flow) bool { return o.Target() == f.Target() })
+	})
+}
+
+// accepts reports whether the user accepted how an event field has changed.
+func (ed *editor) accepts(at registry.Target) bool {
+	return slices.ContainsFunc(ed.outputs, func(s selector) bool { return s.selectsOutput(at) })
 }
 
 // pending reports whether a field still needs a decision.
@@ -181,7 +208,7 @@ func (ed *editor) updateOutputs(now map[registry.Target]*registry.Output, reache
 	outputs := map[registry.Target]*registry.Output{}
 	for _, at := range slices.AppendSeq(targets, maps.Keys(ed.registry.Outputs)) {
 		output, old := now[at], ed.registry.Outputs[at]
-		accepted := slices.ContainsFunc(ed.outputs, func(s selector) bool { return s.selectsOutput(at) })
+		accepted := ed.accepts(at)
 		copied, flowedInto := false, false
 		for outer := at; outer.Path != ""; outer.Path = normpath.Parent(outer.Path) {
 			overruled, isReached := reached[outer]

@@ -108,7 +108,8 @@ func (t *Triage) each(key string, edit func(*editor, *known, selector) error) er
 }
 
 // AcceptProven records every flow that probing finds. It never accepts a drop,
-// the loss of a recorded flow, or a new type or value.
+// the loss of a recorded flow, a decided field as a new source of a recorded event
+// field, or a new type or value.
 func (t *Triage) AcceptProven() {
 	for _, ed := range t.editors {
 		ed.growOutputs = true
@@ -120,7 +121,8 @@ func (t *Triage) AcceptProven() {
 
 // Accept records the fields as they are now: their types and values, and the
 // flows that probing finds in place of the old ones. A field without effect
-// still needs Drop. The key of an event field accepts how that has changed.
+// still needs Drop. The key of an event field accepts how that has changed,
+// and records its sources.
 func (t *Triage) Accept(key string) error {
 	chosen, err := parseSelector(key)
 	if err != nil {
@@ -131,6 +133,9 @@ func (t *Triage) Accept(key string) error {
 	}
 	for _, ed := range t.editors {
 		ed.outputs, ed.growOutputs = append(ed.outputs, chosen), ed.growOutputs || chosen == selector{path: normpath.Root}
+		if chosen.event != "" {
+			ed.proveSources(chosen)
+		}
 	}
 	return t.each(key, func(ed *editor, k *known, _ selector) error {
 		if !ed.prove(k, true) && (k.entry != nil || !ed.HasNormalizer() && k.observed != nil) {

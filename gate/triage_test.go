@@ -172,3 +172,22 @@ func TestOtherSeedsDoNotDisplaceTheProofOfAnInheritedFlow(t *testing.T) {
 	}))
 	wantFindings(t, must(p.Probe(t.Context(), gate.ProbeOptions{Field: "user:[*].origin"})))
 }
+
+func TestAcceptProvenBlessesNoSwapInOneTurn(t *testing.T) {
+	cassettes := echoAndPartials()
+	cassettes["auth"] = readText("../testdata/captures/auth.ndjson") // so that not each result reaches turn.done
+	p := adopt(t, gate.BuiltinNormalizer, cassettes)
+	triage(t, p, acceptProven)
+	// The registry is made to lack a flow, which is what a new, wrong one looks like.
+	const flow = `{"how": "copied", "event": "turn.done", "path": "[*].usage.cacheReadTokens"}`
+	stored := readText(p.Dir, "registry", "claude.json")
+	without := regexp.MustCompile(regexp.QuoteMeta(flow)+`,\s*`).ReplaceAllString(stored, "")
+	if err := p.Write(map[string][]byte{"registry/claude.json": []byte(without)}); err != nil || without == stored {
+		t.Fatal("the flow was not taken out:", err)
+	}
+	wantFindings(t, triage(t, p, acceptProven), "wrong-flow event:turn.done:[*].usage.cacheReadTokens")
+	wantFindings(t, triage(t, p, func(tr *gate.Triage) error { return tr.Accept("event:turn.done:[*].usage.cacheReadTokens") }))
+	if readText(p.Dir, "registry", "claude.json") != stored {
+		t.Error("accepting the event field does not record its source")
+	}
+}
