@@ -103,9 +103,12 @@ type Recording struct {
 // scenario's expectError. No process and no file outlives it.
 func (s *SDK) Record(ctx context.Context, req Request) (*Recording, error) {
 	legs := append(slices.Clone(req.Earlier), req.Leg)
-	for _, leg := range legs {
+	for i, leg := range legs {
 		if err := s.driver.accepts(s.name, leg.Scenario, req.Live); err != nil {
 			return nil, err
+		}
+		if !req.Live {
+			legs[i].Scenario = AsPlayed(leg.Scenario)
 		}
 	}
 	box, err := newSandbox(s.node)

@@ -80,7 +80,7 @@ func (in *invoke) do(ctx context.Context, scrub *scrubber) ([]jsontree.Value, er
 	if !live {
 		timeout, modelEnv = scriptedTimeout+pauses(in.leg.Scenario.Script.Steps), in.sdk.driver.scriptedEnv(st.url)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the SDK did not finish in %s", timeout))
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	input, err := json.Marshal(in.job(st))
@@ -94,6 +94,8 @@ func (in *invoke) do(ctx context.Context, scrub *scrubber) ([]jsontree.Value, er
 	cmd.Env = slices.Concat(in.box.env(), in.sdk.driver.env, modelEnv)
 	err = cmd.Run()
 	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return nil, errors.Join(fmt.Errorf("the SDK did not finish in %s, and had yielded %d frame(s)", timeout, len(out.frames)), st.leftovers())
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:

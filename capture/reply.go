@@ -118,6 +118,11 @@ func (r *reply) flush() {
 func (r *reply) deltas(text string, between func(), send func(piece string)) {
 	runes := []rune(text)
 	half := (len(runes) + 1) / 2
+	// A piece of a placeholder, such as "/home/us", would be scrubbed again.
+	scrubbed := func(piece []rune) bool { return redact(string(piece)) != string(piece) }
+	for half < len(runes) && (scrubbed(runes[:half]) || scrubbed(runes[half:])) {
+		half++
+	}
 	send(string(runes[:half]))
 	between()
 	if half < len(runes) {

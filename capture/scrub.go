@@ -1,18 +1,37 @@
 package capture
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/jsontree"
 )
 
 // Scrub edits frames so that Secrets finds nothing in them. Types stay as they
 // are, and so do paths, but for a key that is itself a secret.
 func Scrub(frames []jsontree.Value) { new(scrubber).frames(frames) }
+
+// AsPlayed returns the scenario as a scripted capture plays it: scrubbed. An
+// address or a home folder in a script is thus gone before it is cut into
+// deltas, where no shape would give it away.
+func AsPlayed(c *corpus.Capture) *corpus.Capture {
+	data, _ := json.Marshal(c) // one that fails here fails Validate too
+	root, err := jsontree.Parse(string(data))
+	if err != nil || len(Secrets(root)) == 0 {
+		return c
+	}
+	tree, played := []jsontree.Value{*root}, new(corpus.Capture)
+	Scrub(tree)
+	if json.Unmarshal(tree[0].Append(nil), played) != nil {
+		return c
+	}
+	return played
+}
 
 // A scrubber removes secrets by their shape, and texts that it was told of.
 type scrubber struct {

@@ -40,8 +40,11 @@ func (g *given) add(json string) {
 		if v.Kind == jsontree.String || v.Kind == jsontree.Number {
 			g.values[givenKey(v)] = true
 		}
-		for _, id := range uuidPattern.FindAllString(v.Str(), -1) {
-			g.values[id] = true
+		// An SDK may quote a given text inside one of its own.
+		for _, pattern := range []*regexp.Regexp{uuidPattern, stampedName, proseDuration} {
+			for _, piece := range pattern.FindAllString(v.Str(), -1) {
+				g.values[piece] = true
+			}
 		}
 	})
 }
@@ -153,7 +156,7 @@ func (s *stabiliser) noteIDs(text, place string, isID bool) {
 		}
 	}
 	for _, name := range stampedName.FindAllString(text, -1) {
-		if isNew(name) && !s.given.has(text) {
+		if isNew(name) {
 			s.ids[name] = fmt.Sprintf("-%d-%s.", s.clock.UnixMilli(), s.next("file").text(hexDigits, 6))
 		}
 	}
@@ -272,10 +275,10 @@ func (f *frameTimes) time(place string, v *jsontree.Value, spell func(time.Time)
 // prose replaces the durations that an SDK writes into text, by the value of
 // the frame's own field for it if there is one.
 func (f *frameTimes) prose(text, kind string) string {
-	if f.given.has(text) {
-		return text
-	}
 	return proseDuration.ReplaceAllStringFunc(text, func(found string) string {
+		if f.given.has(found) {
+			return found
+		}
 		parts := proseDuration.FindStringSubmatch(found)
 		if f.durations[parts[2]] == "" {
 			f.durations[parts[2]] = f.duration(kind+" text", parts[2])

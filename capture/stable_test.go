@@ -91,6 +91,16 @@ func TestStableValuesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
+func TestQuotedScriptTextStays(t *testing.T) {
+	const scripted = "duration_ms: 5 of log-1800000000000-ab12.txt by 11111111-1111-4111-8111-111111111111"
+	frames := parseFrames(t, `{"output":"The tool said: `+scripted+`"}`)
+	s := newStabiliser(bareSDK(t, "openai"), "seed", false)
+	s.given.add(`{"text":"` + scripted + `"}`)
+	if s.leg("seed", frames); !strings.Contains(ndjson(frames), scripted) {
+		t.Errorf("got %s", ndjson(frames))
+	}
+}
+
 func TestLengthsFollowTheirText(t *testing.T) {
 	frame := func(ms, home string, lengths ...int) string {
 		return fmt.Sprintf(`{"type":"user","message":{"content":[{"tool_use_id":"a","content":"other"},{"tool_use_id":"b","content":`+

@@ -176,6 +176,18 @@ func TestThinkingIsSentOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestScrubbedDeltasAddUpToTheScrubbedText(t *testing.T) {
+	for pad := range 120 {
+		text := strings.Repeat(".", pad) + " bob.smith@corp.com in /home/ann/mail " + strings.Repeat(".", 60)
+		played := AsPlayed(&corpus.Capture{Prompt: text}).Prompt
+		var got string
+		new(reply).deltas(played, func() {}, func(piece string) { got += redact(piece) })
+		if want := redact(text); got != want || got == text {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestHowStepsEnd(t *testing.T) {
 	for _, tt := range []struct {
 		step   string

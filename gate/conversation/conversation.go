@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/driftgate/driftgate/capture"
 	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/report"
@@ -57,7 +58,7 @@ func Check(c *corpus.Capture, framework string, events *corpus.Stream) []report.
 	if !Applies(c, framework) {
 		return nil
 	}
-	j := &judge{dialect: dialects[framework], capture: c, framework: framework, events: events}
+	j := &judge{dialect: dialects[framework], capture: capture.AsPlayed(c), framework: framework, events: events}
 	var parked *report.Finding
 	if j.folded, parked = observe(events); parked != nil {
 		return []report.Finding{{
