@@ -296,24 +296,39 @@ func TestTheCorpusIsRepeatable(t *testing.T) {
 	}
 }
 
-// TestTheSupportedClaudeVersions captures the seeds that ask most of the driver
-// at both ends of the range.
-func TestTheSupportedClaudeVersions(t *testing.T) {
+// TestTheOldestSupportedClaude holds the manifest's range to its word. That SDK
+// lacks fields and guarded surfaces, but its frames must tell each script's
+// conversation in valid events.
+func TestTheOldestSupportedClaude(t *testing.T) {
 	testenv.NPM(t)
 	p, err := Builtin()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, version := range []string{"0.3.233", "0.3.358"} {
-		seeds := []string{"defer-resume-allow", "parallel", "refusal", "subagent", "two-turns"}
-		takes, err := p.Recapture(t.Context(), CaptureOptions{SDKVersion: version, Seeds: seeds, Progress: t.Output()})
-		if err != nil || len(takes) != len(seeds) {
-			t.Fatalf("got %d takes and %v", len(takes), err)
+	manifest, err := p.Manifest(p.frameworks["claude"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	oldest := strings.TrimPrefix(strings.Fields(manifest.PeerRange)[0], ">=")
+	takes, err := p.Recapture(t.Context(), CaptureOptions{SDKVersion: oldest, Progress: t.Output()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, take := range takes {
+		if take.Err != nil || take.Crash != nil || take.Skipped != "" {
+			t.Errorf("%s at %s: %v %v %s", take.Seed, oldest, take.Err, take.Crash, take.Skipped)
 		}
-		for _, take := range takes {
-			if take.Err != nil || take.Crash != nil || take.Skipped != "" {
-				t.Errorf("%s at %s: %v %v %s", take.Seed, version, take.Err, take.Crash, take.Skipped)
-			}
+	}
+	if p, err = p.With(Files(takes)); err != nil {
+		t.Fatal(err)
+	}
+	result, err := p.Check(t.Context(), CheckOptions{})
+	if err != nil || len(takes) == 0 || result.Checked["conversations"] != len(takes) {
+		t.Fatalf("checked %v of %d takes: %v", result, len(takes), err)
+	}
+	for _, f := range result.Findings {
+		if slices.Contains([]report.Rule{report.Conversation, report.Schema, report.Invariant, report.Usage, report.Secret}, f.Rule) {
+			t.Errorf("%s at %s: %s: %s", f.Seed, oldest, f.Rule, f.Message)
 		}
 	}
 }

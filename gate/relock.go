@@ -10,7 +10,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/internal/jsonfile"
+	"github.com/driftgate/driftgate/internal/npm"
 	"github.com/driftgate/driftgate/jsontree"
 	"github.com/driftgate/driftgate/registry"
 	"github.com/driftgate/driftgate/report"
@@ -46,7 +48,11 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*report.Report, e
 	if lockErr != nil && !opts.Write {
 		return nil, lockErr
 	}
-	source := cmp.Or(opts.Source, fw.SDKVersion)
+	recorded, err := p.RecordedVersion(fw)
+	if err != nil {
+		return nil, err
+	}
+	source := cmp.Or(opts.Source, recorded, fw.SDKVersion)
 	if opts.Source == "" && fw.Installed != "" {
 		source = p.InstalledDir(fw)
 	} else if source == "" {
@@ -62,7 +68,7 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*report.Report, e
 		r.Findings = surface.Findings(fw.Name, surface.Diff(lock, fresh))
 		return r, nil
 	}
-	files, err := p.Relocked(fw, fresh)
+	files, err := p.relocked(fw, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +88,38 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*report.Report, e
 	return r, nil
 }
 
-// Relocked returns the files that make s the framework's lock: the lock itself,
+// RecordedVersion returns the SDK version that the project itself names: in its
+// configuration, its lock or its verified log, or else the newest that a cassette
+// was captured with. If it names none, fw.SDKVersion is only driftgate's default,
+// and the result is "".
+func (p *Project) RecordedVersion(fw *Framework) (string, error) {
+	version := p.Config.Frameworks[fw.Name].SDKVersion
+	if lock, err := surface.LoadLock(p.FS, fw.Name); err == nil {
+		version = cmp.Or(version, lock.Version)
+	}
+	manifest, err := p.Manifest(fw)
+	if manifest != nil {
+		version = cmp.Or(version, manifest.Last().SDKVersion)
+	}
+	if version != "" || err != nil || !exists(p.FS, corpus.Dir) {
+		return version, err
+	}
+	seeds, err := corpus.Load(p.FS)
+	for _, seed := range seeds {
+		origin, err := seed.Provenance(fw.Name)
+		if err != nil {
+			return "", err
+		}
+		if npm.IsExact(origin.SDKVersion) && npm.Compare(origin.SDKVersion, version) > 0 {
+			version = origin.SDKVersion
+		}
+	}
+	return version, err
+}
+
+// relocked returns the files that make s the framework's lock: the lock itself,
 // and the configuration with its version and those of the pinned peers.
-func (p *Project) Relocked(fw *Framework, s *surface.Surface) (map[string][]byte, error) {
+func (p *Project) relocked(fw *Framework, s *surface.Surface) (map[string][]byte, error) {
 	files := map[string][]byte{surface.LockPath(fw.Name): s.Lock()}
 	if s.Version == "" {
 		return files, nil

@@ -4,7 +4,6 @@
 package bump
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ func Run(ctx context.Context, project *gate.Project, opts Options) (*report.Repo
 	settled := b.join()
 	if !opts.Write {
 		b.result.Findings = append(slices.DeleteFunc(b.result.Findings, gate.IsBookkeeping), settled...)
-		b.note("Nothing was written; --write replaces %d files.", len(b.files))
+		b.note("Nothing was written. To move the project and then triage, run this again with --write; it replaces %d file(s).", len(b.files))
 		return b.result, nil
 	}
 	if len(settled) > 0 {
@@ -72,7 +71,8 @@ type bump struct {
 	files map[string][]byte
 	next  *gate.Project
 
-	lock *surface.Surface // of the new version
+	lock      *surface.Surface // of the new version
+	firstLock bool             // the project has none
 	// changes are those of the declared types and, with a Seed, of the cassettes.
 	changes []report.Finding
 	// probed has what is known of each field of the new version, by frame kind and path.
@@ -83,6 +83,10 @@ type bump struct {
 
 func (b *bump) note(format string, args ...any) {
 	b.result.Notes = append(b.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (b *bump) skip(check, seed, why string) {
+	b.result.Skipped = append(b.result.Skipped, report.Skip{Check: check, Framework: b.fw.Name, Seed: seed, Why: why})
 }
 
 // stage adds the files that differ from the project's, and returns the framework as they have it.
@@ -136,10 +140,7 @@ func (b *bump) pin(ctx context.Context) (err error) {
 // declare compares the lock with the new version's types.
 func (b *bump) declare(ctx context.Context) error {
 	opts := surface.Options{Profile: b.fw.Profile, Docs: true, Progress: b.Progress}
-	old, err := surface.LoadLock(b.project.FS, b.fw.Name)
-	if errors.Is(err, fs.ErrNotExist) {
-		old, err = surface.Open(ctx, b.fw.Package+"@"+cmp.Or(b.fw.SDKVersion, b.Version), opts)
-	}
+	old, err := b.baseline(ctx, opts)
 	if err != nil {
 		return err
 	}
@@ -147,7 +148,12 @@ func (b *bump) declare(ctx context.Context) error {
 	if b.lock, err = surface.Open(ctx, b.fw.Package+"@"+b.Version, opts); err != nil {
 		return err
 	}
-	b.note("From %s to %s.", old.Versions(), b.lock.Versions())
+	if old == nil {
+		old = b.lock
+		b.skip("declared changes", "", fmt.Sprintf("the project has no lock and names no version to compare with; set frameworks.%s.sdkVersion in %s", b.fw.Name, gate.ConfigFile))
+	} else {
+		b.note("From %s to %s.", old.Versions(), b.lock.Versions())
+	}
 	// The gate reports the new lock's unresolved types, and applies the waivers.
 	changes := slices.DeleteFunc(surface.Diff(old, b.lock), func(c surface.Change) bool { return c.Rule == report.UnresolvedType })
 	if b.Bisect {
@@ -163,6 +169,20 @@ func (b *bump) declare(ctx context.Context) error {
 	return err
 }
 
+// baseline returns the lock or, if there is none, the types of the version that
+// the project names. It returns nil if there is neither.
+func (b *bump) baseline(ctx context.Context, opts surface.Options) (*surface.Surface, error) {
+	lock, err := surface.LoadLock(b.project.FS, b.fw.Name)
+	if b.firstLock = errors.Is(err, fs.ErrNotExist); !b.firstLock {
+		return lock, err
+	}
+	version, err := b.project.RecordedVersion(b.fw)
+	if err != nil || version == "" {
+		return nil, err
+	}
+	return surface.Open(ctx, b.fw.Package+"@"+version, opts)
+}
+
 // capture records every seed that is not held, whatever it loses: the gate
 // reports that afterwards.
 func (b *bump) capture(ctx context.Context) error {
@@ -175,7 +195,7 @@ func (b *bump) capture(ctx context.Context) error {
 	for _, take := range takes {
 		switch {
 		case take.Skipped != "":
-			b.result.Skipped = append(b.result.Skipped, report.Skip{Check: "capture", Framework: b.fw.Name, Seed: take.Seed, Why: take.Skipped})
+			b.skip("capture", take.Seed, take.Skipped)
 		case take.Err != nil:
 			failures = append(failures, fmt.Errorf("capturing the seed %s with %s: %w", take.Seed, b.Version, take.Err))
 		case take.Crash != nil:
@@ -190,7 +210,7 @@ func (b *bump) capture(ctx context.Context) error {
 		return errors.Join(append(failures, errors.New("no file was changed; mend the scenario, or hold the seed at its version"))...)
 	}
 	if len(seeds) == 0 && !b.crashed {
-		b.result.Skipped = append(b.result.Skipped, report.Skip{Check: "observed fields", Framework: b.fw.Name, Why: "no seed could be captured with " + b.Version})
+		b.skip("observed fields", "", "no seed could be captured with "+b.Version)
 	}
 	b.result.Count("recaptured", len(seeds))
 	if _, err := b.stage(gate.Files(takes)); err != nil {
@@ -210,6 +230,7 @@ func (b *bump) examine(ctx context.Context) error {
 	b.setInstalledAside(fw)
 	checked, err := b.next.Check(ctx, gate.CheckOptions{Examples: b.Examples, Fields: b.Fields, Progress: b.Progress})
 	if checked != nil {
+		checked.Skipped = slices.DeleteFunc(checked.Skipped, func(s report.Skip) bool { return s.Framework != "" && s.Framework != fw.Name })
 		b.result.Merge(checked)
 		b.result.Fields = checked.Fields
 	}
@@ -260,7 +281,7 @@ func (b *bump) write(ctx context.Context) error {
 	if err := b.project.Write(b.files); err != nil {
 		return err
 	}
-	b.note("Wrote %d files: the project now records %s %s.", len(b.files), b.fw.Name, b.Version)
+	b.note("Wrote %d file(s): the project now records %s %s.", len(b.files), b.fw.Name, b.Version)
 	if err := b.next.LogVerified(b.result); err != nil || len(b.result.Findings) == 0 {
 		return err
 	}

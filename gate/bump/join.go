@@ -70,10 +70,18 @@ func (b *bump) join() (settled []report.Finding) {
 		a := at(f)
 		a.wire, a.declared, a.observed = append(a.wire, f), a.declared || f.Seed == "", a.observed || f.Seed != ""
 	}
+	backlog := 0
 	for _, s := range order {
 		a := accounts[s]
+		if b.firstLock && !b.Write && len(a.wire) == 0 && !a.observed {
+			backlog += len(a.gate) // no change, and it would bury those that are
+			continue
+		}
 		declared := slices.DeleteFunc(slices.Clone(a.wire), func(f report.Finding) bool { return f.Seed != "" })
 		for _, f := range a.gate {
+			if f.Rule == report.LostField { // the gate's own advice is to restore the cassette
+				f.Fix = "See that the normalizer can do without it, then run `driftgate triage --retire KEY`."
+			}
 			if len(declared) == 1 && declared[0].Rule == f.Rule && (len(a.gate) == 1 || s.rule == report.NewField) {
 				f.Message, f.Detail = declared[0].Message, declared[0].Detail // the types say more
 			} else {
@@ -93,6 +101,9 @@ func (b *bump) join() (settled []report.Finding) {
 			f.Fix = "The gate asks for no decision on this; see that the normalizer copes with it."
 			settled = append(settled, b.annotate(f, a))
 		}
+	}
+	if backlog > 0 {
+		b.note("The project has no lock yet. With its first, %d findings on declared fields that did not change will need triage too.", backlog)
 	}
 	return settled
 }

@@ -59,4 +59,15 @@ func TestJoinGivesEachChangeOneFinding(t *testing.T) {
 	if diff := cmp.Diff(want, [][]string{lines(b.result.Findings), lines(settled)}); diff != "" {
 		t.Errorf("open and settled (-want +got):\n%s", diff)
 	}
+
+	// A first lock brings fields that no bump has changed. Only --write lists them.
+	for write, want := range map[bool]int{false: 1, true: 2} {
+		b.firstLock, b.Write, b.result = true, write, &report.Report{Findings: []report.Finding{
+			finding(report.NewField, "both", lockFile, "", "has no disposition"),
+			finding(report.NewField, "open", lockFile, "", "has no disposition"),
+		}}
+		if b.join(); len(b.result.Findings) != want || len(b.result.Notes) != 2-want {
+			t.Errorf("with a first lock and write %v, got %q and the notes %q", write, lines(b.result.Findings), b.result.Notes)
+		}
+	}
 }

@@ -136,7 +136,7 @@ func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writ
 	if err != nil {
 		return "", surface.Options{}, nil, err
 	}
-	fw, err := project.Framework(cmp.Or(f.framework, guessFramework(project, specs[0])))
+	fw, err := project.Framework(cmp.Or(f.framework, guessFramework(project, specs)))
 	if err != nil {
 		return "", surface.Options{}, nil, err
 	}
@@ -153,11 +153,13 @@ func (f surfaceFlags) read(ctx context.Context, specs []string, progress io.Writ
 }
 
 // guessFramework goes by a source's package or the name of a lock.
-func guessFramework(project *gate.Project, spec string) string {
-	for _, fw := range project.Frameworks() {
+func guessFramework(project *gate.Project, specs []string) string {
+	for _, spec := range specs {
 		name := surface.PackageOf(spec)
-		if name != "" && (name == fw.Package || name == fw.TypesPackage) || strings.HasSuffix(filepath.ToSlash(spec), surface.LockPath(fw.Name)) {
-			return fw.Name
+		for _, fw := range project.Frameworks() {
+			if name != "" && (name == fw.Package || name == fw.TypesPackage) || strings.HasSuffix(filepath.ToSlash(spec), surface.LockPath(fw.Name)) {
+				return fw.Name
+			}
 		}
 	}
 	return framework.Default
