@@ -107,7 +107,7 @@ func (ed *editor) prove(k *known, overrule bool) bool {
 		}
 	}
 	ed.put(k, facts, proposed)
-	ed.proven[k.Key], ed.overruled[k.Key] = true, overrule
+	ed.proven[k.Key], ed.overruled[k.Key] = true, overrule || ed.overruled[k.Key]
 	return true
 }
 

@@ -191,3 +191,16 @@ func TestAcceptProvenBlessesNoSwapInOneTurn(t *testing.T) {
 		t.Error("accepting the event field does not record its source")
 	}
 }
+
+func TestAnAcceptedLossStaysAccepted(t *testing.T) {
+	p := adopt(t, gate.BuiltinNormalizer, echoAndPartials())
+	triage(t, p, acceptProven)
+	writeCassettes(t, p.Dir, map[string]string{"late-error": readText("../testdata/captures/late-error.ndjson")})
+	const key = "result/success:[*].usage.output_tokens"
+	if !slices.Contains(brief(check(t, p)), "dropped "+key) {
+		t.Fatal("the new seed is no exception to the flow")
+	}
+	if slices.Contains(brief(triage(t, p, func(tr *gate.Triage) error { return errors.Join(tr.Accept(key), acceptProven(tr)) })), "dropped "+key) {
+		t.Error("proving the field again took back its acceptance")
+	}
+}
