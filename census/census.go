@@ -20,7 +20,7 @@ import (
 // Limits, each far above what an SDK sends.
 const (
 	// MaxFields is the most distinct fields that a census holds.
-	MaxFields = 500_000
+	MaxFields = 200_000
 	// MaxKeys is the most distinct keys that one nested object keeps. Past it,
 	// all its keys are spelled {id}.
 	MaxKeys = 1000

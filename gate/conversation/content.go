@@ -14,6 +14,7 @@ func (j *judge) compareContent(name string, want turnScript, got *turn) {
 	lines, blocks := j.expectLines(want.Steps), j.joined(got.blocks)
 	if steps, aligned := j.align(name, want, lines, blocks, got.closer); aligned {
 		j.compareMessageUsage(name, want, got, steps)
+		j.compareResultOrder(name, got, steps)
 	}
 
 	lines = slices.DeleteFunc(lines, func(l line) bool { return l.call == nil })

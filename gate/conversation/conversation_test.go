@@ -102,6 +102,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"echo", `"name":"mcp__t__echo"`, `"name":"echo"`, "expected a call to mcp__t__echo, got a call to echo"},
 		{"echo", `"providerExecuted":false`, `"providerExecuted":true`, "providerExecuted"},
 		{"echo", line("tool.done"), "", "the number of results: expected 1, got 0"},
+		{"echo", "(" + line("tool.done") + `)(.*\n)`, "$2$1", "expected before the model's next message"},
 		{"echo", `"echo: probe-alpha"`, `"other"`, "content of the result"},
 		{"echo", `"isError":false`, `"isError":true`, "isError of the result"},
 		{"echo", `"cumulative":false`, `"cumulative":true`, "expected cumulative false"},

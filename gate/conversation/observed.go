@@ -28,6 +28,8 @@ type turn struct {
 	messages       []*jsontree.Value
 	blocks         []block
 	results        []*jsontree.Value
+	// resultIn has the index of the message with each call's result.
+	resultIn map[string]int
 }
 
 // A block is a saying of the fold.
@@ -72,7 +74,7 @@ func observe(events *corpus.Stream) (*folded, *report.Finding) {
 	byID := map[string]*turn{}
 	for _, record := range result.Get("turns").Elems() {
 		id := record.Get("turnId").Str()
-		t := &turn{record: &record, opener: f.event(id, "turn.start", "subagent.start")}
+		t := &turn{record: &record, resultIn: map[string]int{}, opener: f.event(id, "turn.start", "subagent.start")}
 		t.closer = max(t.opener, f.event(id, "turn.done", "turn.error", "turn.abort"))
 		if byID[id] = t; record.Get("parentTurnId") == nil {
 			f.turns = append(f.turns, t)
@@ -110,7 +112,7 @@ func (f *folded) read(t *turn, message *jsontree.Value) {
 		}
 		switch {
 		case b.kind == "tool-result":
-			t.results = append(t.results, &value)
+			t.results, t.resultIn[value.Get("toolCallId").Str()] = append(t.results, &value), b.group
 		case message.Get("role").Str() != "assistant":
 		case b.kind == "tool-call":
 			b.text, b.event = value.Get("name").Str(), max(b.event, f.event(value.Get("toolCallId").Str(), "tool.start"))

@@ -41,6 +41,23 @@ func (j *judge) compareResults(subject string, call corpus.Call, results []*json
 	}
 }
 
+// compareResultOrder requires each result to come before the message in which
+// the model goes on. Steps has the script's steps that each message holds.
+func (j *judge) compareResultOrder(name string, got *turn, steps map[int][]int) {
+	if j.capture.PreToolUseDecision == "deny" { // a denial may be told only when the turn ends
+		return
+	}
+	for _, call := range got.blocks {
+		id := call.value.Get("toolCallId").Str()
+		for message := call.group + 1; message < got.resultIn[id] && len(steps[call.group]) > 0; message++ {
+			if len(steps[message]) > 0 && slices.Min(steps[message]) > slices.Max(steps[call.group]) {
+				j.differ(j.folded.event(id, "tool.done"), name+", the result of "+call.text, "before the model's next message", "after it")
+				break
+			}
+		}
+	}
+}
+
 func (j *judge) compareOutcome(want corpus.Outcome, result *jsontree.Value, differ func(string, any)) {
 	got, isError := result.Get("outcome").Str(), result.Get("isError")
 	switch failed := want == corpus.OutcomeError; {

@@ -34,11 +34,6 @@ func (rec Record) Finding(file string) report.Finding {
 	return finding
 }
 
-// LineOf returns the line on which a part of the frame starts.
-func (rec Record) LineOf(part *jsontree.Value) int {
-	return rec.Line + part.LinesInto(rec.Text)
-}
-
 type arrayState uint8
 
 const (
