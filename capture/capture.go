@@ -13,6 +13,7 @@ package capture
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -103,12 +104,15 @@ type Recording struct {
 // scenario's expectError. No process and no file outlives it.
 func (s *SDK) Record(ctx context.Context, req Request) (*Recording, error) {
 	legs := append(slices.Clone(req.Earlier), req.Leg)
+	var scripted []byte
 	for i, leg := range legs {
 		if err := s.driver.accepts(s.name, leg.Scenario, req.Live); err != nil {
 			return nil, err
 		}
 		if !req.Live {
 			legs[i].Scenario = AsPlayed(leg.Scenario)
+			text, _ := json.Marshal(legs[i].Scenario) // accepts has validated it
+			scripted = append(scripted, text...)
 		}
 	}
 	box, err := newSandbox(s.node)
@@ -117,7 +121,7 @@ func (s *SDK) Record(ctx context.Context, req Request) (*Recording, error) {
 	}
 	defer box.remove()
 
-	scrub := box.scrubber()
+	scrub := box.scrubber(s.dir, string(scripted))
 	var liveEnv []string
 	if req.Live {
 		if liveEnv, err = s.driver.liveEnv(req.Getenv, scrub); err != nil {

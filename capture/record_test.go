@@ -78,6 +78,24 @@ func TestTheCallersEnvironmentStaysOut(t *testing.T) {
 	requireEmpty(t, tmp)
 }
 
+func TestTheCallersFoldersMakeNoDifference(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the test's paths are those of Unix")
+	}
+	sdk, _ := fakeSDK(t, `await ask(); yield {said: "/srv/ci/notes", module: import.meta.url};`)
+	t.Setenv("HOME", "/srv/ci")
+	for prompt, said := range map[string]string{"Hello.": "/home/user/notes", "Read /srv/ci/notes.": "/srv/ci/notes"} {
+		recording, err := sdk.Record(t.Context(), request(t, strings.Replace(helloScenario, "Hello.", prompt, 1)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		frame := &recording.Frames.Kids[0]
+		if frame.Get("said").Str() != said || !strings.Contains(frame.Get("module").Str(), "/home/user/packages/node_modules/") {
+			t.Errorf("after the prompt %q, got %s", prompt, frame)
+		}
+	}
+}
+
 func TestALiveKeyReachesTheSDKButNoFrameOrError(t *testing.T) {
 	const key = "plain-looking-key"
 	env := map[string]string{"ANTHROPIC_API_KEY": key, "OPENAI_API_KEY": "planted"}

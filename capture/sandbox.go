@@ -87,12 +87,16 @@ func (b *sandbox) env() []string {
 		"SystemRoot="+system, "PATH="+filepath.Dir(b.node)+";"+filepath.Join(system, "System32"))
 }
 
-// scrubber returns one that knows the paths of the sandbox and of the user.
-func (b *sandbox) scrubber() *scrubber {
+// scrubber returns one that knows the paths of the sandbox, the installed
+// packages and the user. A home folder such as /root that the scripted text
+// names by chance stays, as it does for every other user.
+func (b *sandbox) scrubber(packages, scripted string) *scrubber {
 	s := new(scrubber)
 	s.replacePath(b.root, "")
-	if home, err := os.UserHomeDir(); err == nil && filepath.Dir(home) != home {
-		s.replace(home+string(filepath.Separator), "/"+homeDir+"/")
+	s.replacePath(packages, "/"+homeDir+"/packages")
+	home, err := os.UserHomeDir()
+	if folder := home + string(filepath.Separator); err == nil && filepath.Dir(home) != home && !strings.Contains(scripted, folder) {
+		s.replace(folder, "/"+homeDir+"/")
 	}
 	return s
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/driftgate/driftgate/corpus"
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/internal/jsonfile"
+	"github.com/driftgate/driftgate/internal/npm"
 	"github.com/driftgate/driftgate/internal/progress"
 	"github.com/driftgate/driftgate/normalizer"
 	"github.com/driftgate/driftgate/report"
@@ -184,6 +185,9 @@ func (p *Project) planTake(take *Take, opts CaptureOptions) error {
 	}
 	if take.Skipped != "" {
 		return nil
+	}
+	if held && !npm.IsExact(hold.Version) {
+		return fmt.Errorf("hold.%s.version is %q, which holds nothing; give an exact version, such as 1.2.3", take.Framework, hold.Version)
 	}
 	if take.fw, err = p.Framework(take.Framework); err != nil {
 		return err

@@ -97,12 +97,12 @@ func (p *Project) RecordedVersion(fw *Framework) (string, error) {
 	if lock, err := surface.LoadLock(p.FS, fw.Name); err == nil {
 		version = cmp.Or(version, lock.Version)
 	}
-	manifest, err := p.Manifest(fw)
-	if manifest != nil {
+	// Check reports a lock or a manifest that is missing or unreadable.
+	if manifest, _ := p.Manifest(fw); manifest != nil {
 		version = cmp.Or(version, manifest.Last().SDKVersion)
 	}
-	if version != "" || err != nil || !exists(p.FS, corpus.Dir) {
-		return version, err
+	if version != "" || !exists(p.FS, corpus.Dir) {
+		return version, nil
 	}
 	seeds, err := corpus.Load(p.FS)
 	for _, seed := range seeds {

@@ -69,7 +69,8 @@ func (p *Project) checkVersions(fw *Framework, manifest *surface.Manifest, lock,
 	case err != nil:
 		return err
 	case captured == 0:
-		add(file, line, bump(lock.Version), "no cassette was captured with the locked version %s, so there is no evidence for it", lock.Version)
+		add(file, line, bump(lock.Version)+" It captures only seeds whose scenario has a script; for the others, run `driftgate capture --live`.",
+			"no cassette was captured with the locked version %s, so there is no evidence for it", lock.Version)
 	case logged != lock.Version:
 		add(file, line, "Settle any other findings with `driftgate triage`, which then logs the locked version. To log another, run `driftgate bump` for it.",
 			"version %s"+awaitsLog, lock.Version)

@@ -12,18 +12,18 @@ import (
 
 // The compatibility table lies between two markers, each on a line of its own.
 const (
-	BeginMarker = "<!-- compat:begin -->"
-	EndMarker   = "<!-- compat:end -->"
+	beginMarker = "<!-- compat:begin -->"
+	endMarker   = "<!-- compat:end -->"
 )
 
 var (
-	beginLine = regexp.MustCompile(`(?m)^\x{feff}?[ \t]*` + BeginMarker + `[ \t]*(\r?\n|$)`)
-	endLine   = regexp.MustCompile(`(?m)^[ \t]*` + EndMarker + `[ \t]*\r?$`)
+	beginLine = regexp.MustCompile(`(?m)^\x{feff}?[ \t]*` + beginMarker + `[ \t]*(\r?\n|$)`)
+	endLine   = regexp.MustCompile(`(?m)^[ \t]*` + endMarker + `[ \t]*\r?$`)
 )
 
 // TableLine returns the line of the begin marker in a Markdown file, or 0.
 func TableLine(page []byte) int {
-	if !bytes.Contains(page, []byte(BeginMarker)) {
+	if !bytes.Contains(page, []byte(beginMarker)) {
 		return 0
 	}
 	begin := beginLine.FindIndex(page)
@@ -38,12 +38,12 @@ func TableLine(page []byte) int {
 func (m *Manifest) WithTable(page []byte) ([]byte, error) {
 	begin := beginLine.FindIndex(page)
 	if begin == nil {
-		return nil, errors.New("it has no line " + BeginMarker)
+		return nil, errors.New("it has no line " + beginMarker)
 	}
 	head, rest := page[:begin[1]], page[begin[1]:]
 	end := endLine.FindIndex(rest)
 	if end == nil {
-		return nil, errors.New("it has no line " + EndMarker + " after " + BeginMarker)
+		return nil, errors.New("it has no line " + endMarker + " after " + beginMarker)
 	}
 	table := m.table()
 	if bytes.HasSuffix(head, []byte("\r\n")) {

@@ -90,6 +90,10 @@ const maxNamed = 12
 // contents names the first members below n, and counts all.
 func contents(n *node) string {
 	below := len(flatten(map[string]*node{"": n}, "")) - 1
+	of := " of "
+	if len(n.atoms) > 1 {
+		of = ", with elements of type "
+	}
 	for len(n.arms) == 0 && n.elem != nil {
 		n = n.elem
 	}
@@ -101,7 +105,7 @@ func contents(n *node) string {
 	case below == 0:
 		return ""
 	case len(names) == 0:
-		return " of " + spell(n.atoms)
+		return of + spell(n.atoms)
 	case len(names) > maxNamed:
 		names = append(names[:maxNamed], "…")
 	}

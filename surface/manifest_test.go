@@ -94,7 +94,7 @@ func TestTable(t *testing.T) {
 	m := manifest(t, `{"sdkPackage": "sdk", "peerRange": ">=1 <3", "members": {}, "verified": [
 		{"sdkVersion": "1.0.0", "date": "2026-01-01", "silverprotocol": "0.1", "evidence": "a|b\n<!-- compat:end -->\n[x](y) _z_ a_b"},
 		{"sdkVersion": "2.0.0", "date": "2026-02-02", "with": "peer@3.0.0", "evidence": "Green."}]}`)
-	const page = "Prose names `" + BeginMarker + "`.\n" + BeginMarker + "\nold\n" + EndMarker + "\nafter\n"
+	const page = "Prose names `" + beginMarker + "`.\n" + beginMarker + "\nold\n" + endMarker + "\nafter\n"
 	want := strings.Replace(page, "old\n", "Supported peer range: `>=1 <3`\n"+`
 | sdk | Verified | With | Evidence |
 |---|---|---|---|
@@ -109,7 +109,7 @@ func TestTable(t *testing.T) {
 			}
 		}
 	}
-	if _, err := m.WithTable([]byte(EndMarker + "\n" + BeginMarker + "\n")); err == nil {
+	if _, err := m.WithTable([]byte(endMarker + "\n" + beginMarker + "\n")); err == nil {
 		t.Error("markers in the wrong order were accepted")
 	}
 }

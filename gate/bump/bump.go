@@ -71,8 +71,9 @@ type bump struct {
 	files map[string][]byte
 	next  *gate.Project
 
-	lock      *surface.Surface // of the new version
-	firstLock bool             // the project has none
+	lock *surface.Surface // of the new version
+	// firstLock says that the project has no lock, and noBaseline that it names no version either.
+	firstLock, noBaseline bool
 	// changes are those of the declared types and, with a Seed, of the cassettes.
 	changes []report.Finding
 	// probed has what is known of each field of the new version, by frame kind and path.
@@ -149,7 +150,7 @@ func (b *bump) declare(ctx context.Context) error {
 		return err
 	}
 	if old == nil {
-		old = b.lock
+		old, b.noBaseline = b.lock, true
 		b.skip("declared changes", "", fmt.Sprintf("the project has no lock and names no version to compare with; set frameworks.%s.sdkVersion in %s", b.fw.Name, gate.ConfigFile))
 	} else {
 		b.note("From %s to %s.", old.Versions(), b.lock.Versions())
@@ -210,6 +211,9 @@ func (b *bump) capture(ctx context.Context) error {
 		return errors.Join(append(failures, errors.New("no file was changed; mend the scenario, or hold the seed at its version"))...)
 	}
 	if len(seeds) == 0 && !b.crashed {
+		if b.noBaseline && !b.Write {
+			return fmt.Errorf("nothing to compare: no seed has a script to capture, and the project names no version; set frameworks.%s.sdkVersion in %s", b.fw.Name, gate.ConfigFile)
+		}
 		b.skip("observed fields", "", "no seed could be captured with "+b.Version)
 	}
 	b.result.Count("recaptured", len(seeds))
@@ -285,6 +289,6 @@ func (b *bump) write(ctx context.Context) error {
 	if err := b.next.LogVerified(b.result); err != nil || len(b.result.Findings) == 0 {
 		return err
 	}
-	b.note("Next, run `driftgate triage`. The version is logged as verified once the gate is green.")
+	b.note("Next, run `driftgate triage`. If the project keeps a verified log, the version enters it once the gate is green.")
 	return nil
 }

@@ -84,9 +84,9 @@ func Cached(req Request) (string, bool) {
 	return dir, err == nil && req.verify(dir) == nil
 }
 
-// CacheDir is driftgate's cache: $DRIFTGATE_CACHE, or else "driftgate" in the
+// cacheDir is driftgate's cache: $DRIFTGATE_CACHE, or else "driftgate" in the
 // user's cache folder. It may be deleted whenever no command is running.
-func CacheDir() (string, error) {
+func cacheDir() (string, error) {
 	if dir := os.Getenv("DRIFTGATE_CACHE"); dir != "" {
 		return filepath.Abs(dir)
 	}
@@ -119,7 +119,7 @@ func (r Request) String() string {
 }
 
 func (r Request) dir() (string, error) {
-	cache, err := CacheDir()
+	cache, err := cacheDir()
 	if err != nil {
 		return "", err
 	}
