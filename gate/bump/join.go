@@ -79,17 +79,7 @@ func (b *bump) join() (settled []report.Finding) {
 		}
 		declared := slices.DeleteFunc(slices.Clone(a.wire), func(f report.Finding) bool { return f.Seed != "" })
 		for _, f := range a.gate {
-			if f.Rule == report.LostField { // the gate's own advice is to restore the cassette
-				f.Fix = "See that the normalizer can do without it, then run `driftgate triage --retire KEY`."
-			}
-			if len(declared) == 1 && declared[0].Rule == f.Rule && (len(a.gate) == 1 || s.rule == report.NewField) {
-				f.Message, f.Detail = declared[0].Message, declared[0].Detail // the types say more
-			} else {
-				for _, d := range declared {
-					f.Detail = strings.TrimSpace(f.Detail + "\n" + d.Message + "\n" + d.Detail)
-				}
-			}
-			b.result.Findings = append(b.result.Findings, b.annotate(f, a))
+			b.result.Findings = append(b.result.Findings, b.annotate(a.reworded(f, declared), a))
 		}
 		if len(a.gate) > 0 {
 			continue
@@ -106,6 +96,21 @@ func (b *bump) join() (settled []report.Finding) {
 		b.note("The project has no lock yet. With its first, %d findings on declared fields that did not change will need triage too.", backlog)
 	}
 	return settled
+}
+
+// reworded adds to a finding of the gate what the types say of its change.
+func (a *account) reworded(f report.Finding, declared []report.Finding) report.Finding {
+	if f.Rule == report.LostField { // the gate's own advice is to restore the cassette
+		f.Fix = "See that the normalizer can do without it, then run `driftgate triage --retire KEY`."
+	}
+	if len(declared) == 1 && declared[0].Rule == f.Rule && (len(a.gate) == 1 || sameAs[f.Rule] == report.NewField) {
+		f.Message, f.Detail = declared[0].Message, declared[0].Detail // the types say more
+		return f
+	}
+	for _, d := range declared {
+		f.Detail = strings.TrimSpace(f.Detail + "\n" + d.Message + "\n" + d.Detail)
+	}
+	return f
 }
 
 // isDrift reports whether a finding of the gate is about a field that changed.
