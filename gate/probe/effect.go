@@ -60,6 +60,7 @@ func (e *effect) add(how registry.How, at registry.Target) {
 		return
 	}
 	if f := (registry.Flow{How: how, Event: at.Event, Path: at.Path}); !slices.Contains(e.flows, f) {
+		f.Event = strings.Clone(f.Event) // or it would keep the whole output alive
 		e.flows = append(e.flows, f)
 	}
 }

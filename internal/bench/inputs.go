@@ -94,6 +94,12 @@ func manyPaths(w io.Writer, i int) (int, error) {
 	return fmt.Fprintf(w, `{"type":"system","subtype":"status","session_id":"s","group%d":{"key%d":%d},"status":null,"uuid":"%036d"}`+"\n", n/500, n%500, i, i)
 }
 
+// declarations gives the frame type one more member, with an object type of its own.
+func declarations(w io.Writer, i int) (int, error) {
+	return fmt.Fprintf(w, "/** Part %d of a frame, with a comment of the usual length. */\nexport type Part%[1]d = {name: string; size?: number; state: 'on' | 'off'};\n"+
+		"export interface SDKMessage {part%[1]d?: Part%[1]d}\n", i)
+}
+
 // manySeeds writes the built-in project with a seed copied so often.
 func manySeeds(dir string, copies int) error {
 	if err := os.CopyFS(dir, driftgate.Project); err != nil {

@@ -25,7 +25,8 @@ import (
 	"github.com/driftgate/driftgate/corpus"
 )
 
-// A job is a command on one kind of input, at its full size and at a tenth.
+// A job is a command on one kind of input, at its full size and at a tenth. The
+// input is the command's last argument or, if it is a folder, where it runs.
 type job struct {
 	name, command, input string
 	size                 int
@@ -53,6 +54,11 @@ func jobs() ([]job, error) {
 		job{"reduce", "reduce", "6 MB of events", 6 * mb, of(events)},
 		job{"reduce-large", "reduce", "60 MB of events", 60 * mb, of(events)},
 		job{"seeds", "check", "5,000 more seeds", 5000, manySeeds},
+		job{"self-test", "check --self-test", "200 more seeds", 200, manySeeds},
+		job{"probe", "probe", "200 more seeds", 200, manySeeds},
+		job{"triage", "triage", "200 more seeds", 200, manySeeds},
+		job{"conform", "conform --corpus . --batch -- driftgate normalize --batch", "200 more seeds", 200, manySeeds},
+		job{"surface", "surface list", "1 MB of declarations", mb, of(declarations)},
 	), errors.Join(errLogs, errEvents)
 }
 
@@ -99,8 +105,15 @@ type bench struct {
 
 // compare prints one row: our timing, at a tenth too if small is set, and each peer's.
 func (b *bench) compare(j job, full, small string) error {
-	ours := b.program + " " + j.command + " "
-	commands := []string{ours + full, ours + cmp.Or(small, full)}
+	var commands []string
+	for _, input := range []string{full, cmp.Or(small, full)} {
+		command := strings.ReplaceAll("driftgate "+j.command, "driftgate", b.program)
+		if info, err := os.Stat(input); err == nil && info.IsDir() {
+			commands = append(commands, "env -C "+input+" "+command)
+		} else {
+			commands = append(commands, command+" "+input)
+		}
+	}
 	for _, peer := range b.peers[j.name] {
 		commands = append(commands, strings.ReplaceAll(peer, "{}", full))
 	}
@@ -121,7 +134,11 @@ func (b *bench) compare(j job, full, small string) error {
 }
 
 func (b *bench) run(j job) error {
-	full, small := filepath.Join(b.dir, "full.ndjson"), filepath.Join(b.dir, "small.ndjson")
+	suffix := ".ndjson"
+	if j.name == "surface" {
+		suffix = ".d.ts"
+	}
+	full, small := filepath.Join(b.dir, "full"+suffix), filepath.Join(b.dir, "small"+suffix)
 	if err := errors.Join(os.RemoveAll(full), os.RemoveAll(small), j.write(full, j.size), j.write(small, j.size/10)); err != nil {
 		return err
 	}
@@ -130,7 +147,7 @@ func (b *bench) run(j job) error {
 
 func run() error {
 	b := &bench{peers: map[string][]string{}}
-	flag.StringVar(&b.program, "driftgate", "driftgate", "the program to time")
+	flag.StringVar(&b.program, "driftgate", "driftgate", "the program to time: its name on PATH, or an absolute path")
 	flag.IntVar(&b.runs, "runs", 5, "how often to run each command")
 	flag.StringVar(&b.dir, "keep", "", "a folder in which to leave the last inputs")
 	only := flag.String("run", "", "time only the jobs that match")
