@@ -5,7 +5,6 @@ import (
 	"context"
 	"hash/fnv"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -225,31 +224,4 @@ func (l *lane) endAll(ctx context.Context, runs map[string]*run) error {
 		l.result.Check("runs", 1)
 	}
 	return nil
-}
-
-// repeats keeps the first of the findings that differ only in ids and numbers.
-type repeats struct {
-	findings []report.Finding
-	index    map[[4]string]int
-}
-
-var particulars = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
-
-func (r *repeats) add(f report.Finding) {
-	f.Count = max(f.Count, 1)
-	key := [4]string{string(f.Rule), f.Frame, f.Path, particulars.ReplaceAllString(f.Message, "")}
-	i, repeated := r.index[key]
-	if !repeated {
-		if r.index == nil {
-			r.index = map[[4]string]int{}
-		}
-		r.index[key], r.findings = len(r.findings), append(r.findings, f)
-		return
-	}
-	first := &r.findings[i]
-	count := first.Count + f.Count
-	if f.File == first.File && f.Line < first.Line {
-		*first = f
-	}
-	first.Count = count
 }

@@ -14,10 +14,11 @@ import (
 	"time"
 
 	"github.com/driftgate/driftgate/internal/proc"
+	"github.com/driftgate/driftgate/internal/testenv"
 )
 
 func TestOutputAndStderrTail(t *testing.T) {
-	cmd := proc.Command(t.Context(), "sh", "-c", `yes noise | head -n 100000 >&2; echo cause >&2; cat; exit 3`)
+	cmd := proc.Command(t.Context(), testenv.Program(t, "sh"), "-c", `yes noise | head -n 100000 >&2; echo cause >&2; cat; exit 3`)
 	cmd.Stdin = strings.NewReader("in")
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 || string(out) != "in" {
@@ -48,7 +49,7 @@ func TestNoDescendantSurvives(t *testing.T) {
 			defer r.Close()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			cmd := proc.Command(ctx, "sh", "-c", tt.script)
+			cmd := proc.Command(ctx, testenv.Program(t, "sh"), "-c", tt.script)
 			cmd.Stdout, cmd.ExtraFiles = io.Discard, []*os.File{w}
 			if err := errors.Join(cmd.Start(), w.Close(), r.SetReadDeadline(time.Now().Add(time.Minute))); err != nil {
 				t.Fatal(err)
