@@ -87,6 +87,16 @@ func (c *Census) Visit(frame *jsontree.Value, file string, line int, visit Visit
 	return c.err()
 }
 
+// AddAll is Add for the frames of one file, which start on these lines.
+func (c *Census) AddAll(frames []*jsontree.Value, file string, lines []int) error {
+	for i, frame := range frames {
+		if err := c.Add(frame, file, lines[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *Census) err() error {
 	if c.fields > MaxFields || c.pathBytes > maxPathBytes {
 		return ErrTooManyFields

@@ -100,13 +100,10 @@ func (f *Field) TypeNames() []string {
 	return names
 }
 
-// Always reports whether every object that could have had this member had it.
-func (f *Field) Always() bool {
-	return f.in != nil && f != f.in.minted && f.Seen().Count == f.in.count
-}
-
 // Optional reports whether the field is a member that some objects lacked.
-func (f *Field) Optional() bool { return f.in != nil && f != f.in.minted && !f.Always() }
+func (f *Field) Optional() bool {
+	return f.in != nil && f != f.in.minted && f.Seen().Count != f.in.count
+}
 
 // UserData reports whether the field is user data or lies in some.
 func (f *Field) UserData() bool { return f.role&framework.UserData != 0 }

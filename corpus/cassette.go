@@ -1,6 +1,8 @@
 package corpus
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/driftgate/driftgate/internal/jsonfile"
@@ -124,6 +126,16 @@ type Provenance struct {
 	Scripted []string `json:"scripted,omitempty"`
 	Note     string   `json:"note,omitempty"`
 }
+
+// The parts of a run that a Provenance calls real or scripted.
+const (
+	RunSDK   = "sdk"
+	RunModel = "model"
+	RunTools = "tools"
+)
+
+// LiveModel reports whether a real model answered in place of the script.
+func (p Provenance) LiveModel() bool { return slices.Contains(p.Real, RunModel) }
 
 // Provenance reads a cassette's provenance, which is zero if it has none.
 // People add their own notes to these files, so unknown keys are allowed.

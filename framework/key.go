@@ -33,6 +33,9 @@ func (k Key) Parents() iter.Seq[Key] {
 // Step returns the last step of the path.
 func (k Key) Step() normpath.Step { return normpath.Step(k.Path[len(normpath.Parent(k.Path)):]) }
 
+// IsSubtree reports whether the path ends in {**}.
+func (k Key) IsSubtree() bool { return strings.HasSuffix(k.Path, string(normpath.Subtree)) }
+
 // Within reports whether the field is root or lies in it.
 func (k Key) Within(root Key) bool {
 	return k.Frame == root.Frame && InVariant(k.Variant, root.Variant) && normpath.Within(k.Path, root.Path)

@@ -172,6 +172,12 @@ func (s *Shape) Generalize(path []normpath.Step) []normpath.Step {
 	return general
 }
 
+// General is Generalize for a field's key.
+func (s *Shape) General(key Key) Key {
+	key.Path = normpath.Join(s.Generalize(normpath.Steps(key.Path)))
+	return key
+}
+
 // Variant returns the variant of the members of an object that has this tag
 // and itself lies in outer.
 func Variant(outer, tag string) string {

@@ -27,7 +27,10 @@ func (p *Project) Census(ctx context.Context, logs Logs) (*report.Report, error)
 			Framework: r.fw.Name, Frame: f.Frame, Variant: f.Variant, Path: f.Path, Types: f.TypeNames(), Values: slices.Sorted(maps.Keys(f.Values)),
 			Optional: f.Optional(), Count: seen.Count, File: seen.File, Line: seen.Line, Example: seen.Example,
 		})
-		if note := f.Path + " keeps getting new keys. " + mintingAdvice(r.fw.Name, f.Path); f.MintsKeys(fewestToMention) && !slices.Contains(r.result.Notes, note) {
+		if !f.MintsKeys(fewestToMention) {
+			continue
+		}
+		if note := mintingNote(r.fw.Name, f.Path); !slices.Contains(r.result.Notes, note) {
 			r.result.Notes = append(r.result.Notes, note)
 		}
 	}

@@ -80,8 +80,9 @@ func (s *sweep) conclude(ctx context.Context) (result *report.Report, err error)
 		}
 	}
 	unused := s.project.waive(result)
+	result.Findings = foldRepeats(result.Findings)
 	for _, t := range s.tallies() {
-		result.Findings = t.foldMinted(foldRepeats(result.Findings), t.census)
+		result.Findings = t.foldMinted(result.Findings, t.census)
 	}
 	if whole && err == nil {
 		for _, w := range unused {

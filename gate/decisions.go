@@ -21,7 +21,7 @@ func (t *Triage) each(key string, edit func(*editor, *known, selector) error) er
 	found := false
 	for _, ed := range t.editors {
 		for _, k := range ed.fields {
-			if chosen.selects(k.Key) && !isSubtree(k.Key) {
+			if chosen.selects(k.Key) && !k.IsSubtree() {
 				found, err = true, cmp.Or(err, edit(ed, k, chosen))
 			}
 		}
@@ -176,7 +176,7 @@ func (t *Triage) Prune() error {
 		}
 		for _, k := range ed.fields {
 			parent := ed.registry.Parent(k.Key)
-			stale := k.entry != nil && (k.entry.Basis == registry.Declared && k.declared == nil || isSubtree(k.Key) && parent == nil)
+			stale := k.entry != nil && (k.entry.Basis == registry.Declared && k.declared == nil || k.IsSubtree() && parent == nil)
 			if stale && k.observed == nil {
 				ed.registry.Remove(k.Key)
 				k.entry, ed.changed = nil, true

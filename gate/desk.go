@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/driftgate/driftgate/census"
 	"github.com/driftgate/driftgate/corpus"
@@ -53,10 +52,8 @@ func newDesk(ctx context.Context, t *tally, logs *reading) (*desk, error) {
 	}
 	all := census.New(t.Shape, opts)
 	for _, cassette := range d.cassettes() {
-		for i, frame := range cassette.Values {
-			if err := all.Add(frame, cassette.File, cassette.Lines[i]); err != nil {
-				return nil, err
-			}
+		if err := all.AddAll(cassette.Values, cassette.File, cassette.Lines); err != nil {
+			return nil, err
 		}
 	}
 	d.fields, _ = t.join(all) // the lock was read above
@@ -93,8 +90,6 @@ func (d *desk) cassettes() []*corpus.Stream {
 	}
 	return all
 }
-
-func isSubtree(key framework.Key) bool { return strings.HasSuffix(key.Path, string(normpath.Subtree)) }
 
 // probe gathers the evidence for the fields that only picks, or for all. A field
 // of the logs is probed in a built frame, so that the evidence is the same
@@ -133,7 +128,7 @@ func (d *desk) hoist() {
 	d.inside = map[framework.Key][]registry.Flow{}
 	for key, e := range d.evidence.Fields {
 		name := d.nameOf(key, d.registry.Lookup(key))
-		if !isSubtree(name) {
+		if !name.IsSubtree() {
 			continue
 		}
 		container := d.evidence.Parent(key)
@@ -152,12 +147,12 @@ func (d *desk) hoist() {
 
 // evidenceFor returns what probing found for a field, or nil if it was not probed.
 func (d *desk) evidenceFor(k *known) *probe.Evidence {
-	if d.evidence == nil || isSubtree(k.Key) {
+	if d.evidence == nil || k.IsSubtree() {
 		return nil
 	}
 	keys := []framework.Key{k.Key}
 	for _, f := range k.observed {
-		keys = append(keys, f.Key, d.general(f.Key))
+		keys = append(keys, f.Key, d.Shape.General(f.Key))
 	}
 	var all *probe.Evidence
 	for _, key := range keys {

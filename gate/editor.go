@@ -16,9 +16,9 @@ import (
 // is open, every entry holds its own decision.
 type editor struct {
 	*desk
-	// proven has the entries whose flows were set, and overruled those among
-	// them whose old flows the user gave up.
-	proven, overruled map[framework.Key]bool
+	// overruled has each entry whose flows were set, and says whether the user
+	// gave up its old ones.
+	overruled map[framework.Key]bool
 	// outputs picks the event fields whose changes the user accepted.
 	outputs []selector
 	// growOutputs says that event fields which are new are accepted.
@@ -31,7 +31,7 @@ type editor struct {
 }
 
 func newEditor(d *desk) *editor {
-	ed := &editor{desk: d, proven: map[framework.Key]bool{}, overruled: map[framework.Key]bool{}, sharesDrop: map[framework.Key]bool{}}
+	ed := &editor{desk: d, overruled: map[framework.Key]bool{}, sharesDrop: map[framework.Key]bool{}}
 	for entry := range d.registry.All() {
 		ed.sharesDrop[entry.Key] = entry.Disposition == "" && d.registry.Decided(entry).Disposition.IsDrop()
 	}
@@ -90,7 +90,7 @@ func (ed *editor) proposal(k *known) registry.Decision {
 // no new type or value: the evidence could be that of a broken normalizer.
 func (ed *editor) prove(k *known, overrule bool) bool {
 	proposed, facts := ed.proposal(k), ed.facts(k)
-	if proposed.Disposition == "" || isSubtree(k.Key) {
+	if proposed.Disposition == "" || k.IsSubtree() {
 		return false
 	}
 	if old := k.entry; old != nil && !overrule {
@@ -107,7 +107,7 @@ func (ed *editor) prove(k *known, overrule bool) bool {
 		}
 	}
 	ed.put(k, facts, proposed)
-	ed.proven[k.Key], ed.overruled[k.Key] = true, overrule || ed.overruled[k.Key]
+	ed.overruled[k.Key] = overrule || ed.overruled[k.Key]
 	return true
 }
 
@@ -138,7 +138,7 @@ func (ed *editor) accepts(at registry.Target) bool {
 // pending reports whether a field still needs a decision.
 func (ed *editor) pending(k *known) bool {
 	switch decision := ed.decision(k); {
-	case isSubtree(k.Key):
+	case k.IsSubtree():
 		return false
 	case !ed.HasNormalizer():
 		return k.entry == nil && k.observed != nil
@@ -154,16 +154,20 @@ func (ed *editor) file() ([]byte, error) {
 			return nil, err
 		}
 	}
+	return ed.stored().Encode(), nil
+}
+
+// stored returns the registry as its file has it, without inherited decisions.
+func (ed *editor) stored() *registry.Registry {
 	stored := ed.registry.Clone()
 	stored.Compact()
-	return stored.Encode(), nil
+	return stored
 }
 
 // measure records how completely the corpus shows each new flow, and what the
 // flows leave unexplained in its events.
 func (ed *editor) measure() error {
-	stored := ed.registry.Clone()
-	stored.Compact()
+	stored := ed.stored()
 	plan := flow.NewPlan(stored)
 	var traces []*flow.Trace
 	for _, e := range ed.exams {
@@ -180,17 +184,17 @@ func (ed *editor) measure() error {
 	for _, at := range ed.givenUp {
 		reached[at] = true
 	}
-	for key := range ed.proven {
+	for key, overruled := range ed.overruled {
 		entry := stored.Get(key)
 		if entry == nil || entry.Disposition == "" {
 			continue
 		}
 		flows := slices.Clone(entry.Flows)
 		for i, f := range flows {
-			if holds := flow.Holds(traces, entry, f); ed.overruled[key] || f.Holds.Weaker(holds) {
+			if holds := flow.Holds(traces, entry, f); overruled || f.Holds.Weaker(holds) {
 				flows[i].Holds, ed.changed = holds, ed.changed || holds != f.Holds
 			}
-			reached[f.Target()] = reached[f.Target()] || ed.overruled[key]
+			reached[f.Target()] = reached[f.Target()] || overruled
 		}
 		ed.registry.Get(key).Flows = flows
 	}

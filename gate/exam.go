@@ -67,7 +67,7 @@ func (p *Project) examine(ctx context.Context, r *records, seed *corpus.Seed, op
 	if err != nil {
 		return nil, err
 	}
-	e.liveModel = slices.Contains(origin.Real, "model")
+	e.liveModel = origin.LiveModel()
 	if seed.Has(r.Name, corpus.SessionState) {
 		if e.state, err = jsonfile.ReadTree(p.FS, seed.File(r.Name, corpus.SessionState)); err != nil {
 			return nil, err

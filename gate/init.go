@@ -182,12 +182,12 @@ func (s *sweep) adoptRegistry(ctx context.Context, t *tally, result *report.Repo
 	}
 	ed := newEditor(d)
 	for _, k := range d.fields {
-		if !isSubtree(k.Key) && (k.observed != nil || t.HasNormalizer()) {
+		if !k.IsSubtree() && (k.observed != nil || t.HasNormalizer()) {
 			ed.put(k, d.facts(k), adoptedDecision(reference, k))
 		}
 		for _, f := range k.observed {
-			if note := k.Path + " keeps getting new keys. " + mintingAdvice(t.Name, k.Path); f.MintsKeys(fewestToMention) {
-				result.Notes = append(result.Notes, note)
+			if f.MintsKeys(fewestToMention) {
+				result.Notes = append(result.Notes, mintingNote(t.Name, k.Path))
 			}
 		}
 	}
@@ -199,7 +199,7 @@ func (s *sweep) adoptRegistry(ctx context.Context, t *tally, result *report.Repo
 		}
 	}
 	for _, entry := range reference.Entries() {
-		if !inCorpus[entry.Path] && !isSubtree(t.general(entry.Key)) {
+		if !inCorpus[entry.Path] && !t.Shape.General(entry.Key).IsSubtree() {
 			t.registry.Put(entry)
 		}
 	}

@@ -29,9 +29,9 @@ func (r *records) lockedFields(lock *surface.Surface) []locked {
 	for i := range fields {
 		key := framework.Key{Frame: fields[i].Frame, Variant: fields[i].Variant, Path: fields[i].Path}
 		if general[key.Path] == "" {
-			general[key.Path] = r.general(key).Path
+			general[key.Path] = r.Shape.General(key).Path
 		}
-		if key.Path = general[key.Path]; !strings.HasSuffix(key.Path, string(normpath.Subtree)) {
+		if key.Path = general[key.Path]; !key.IsSubtree() {
 			all = append(all, locked{key, &fields[i]})
 		}
 	}
@@ -123,7 +123,7 @@ func (r *records) countOverlap(result *report.Report, lock *surface.Surface, obs
 	for _, f := range observed {
 		if field := lock.Find(f.Frame, f.Variant, f.Path); field != nil {
 			captured[field] = true
-		} else if key := r.general(f.Key); !strings.HasSuffix(key.Path, string(normpath.Subtree)) {
+		} else if key := r.Shape.General(f.Key); !key.IsSubtree() {
 			undeclared[key] = true
 		}
 	}

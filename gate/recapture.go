@@ -180,7 +180,7 @@ func (p *Project) planTake(take *Take, opts CaptureOptions) error {
 		take.Skipped = "its scenario has no script; write one, or use --live"
 	case held && opts.SDKVersion != "" && opts.SDKVersion != hold.Version:
 		take.Skipped = fmt.Sprintf("it is held at %s: %s", hold.Version, hold.Reason)
-	case slices.Contains(origin.Real, partModel) && !opts.Live && len(opts.Seeds) == 0:
+	case origin.LiveModel() && !opts.Live && len(opts.Seeds) == 0:
 		take.Skipped = "its cassette is from a live model; name it with --seed to replace that"
 	}
 	if take.Skipped != "" {
@@ -214,13 +214,6 @@ func (p *Project) earlierLegs(leg capture.Leg) ([]capture.Leg, error) {
 	return legs[:len(legs)-1], nil
 }
 
-// The parts of a run that provenance calls real or scripted.
-const (
-	partSDK   = "sdk"
-	partModel = "model"
-	partTools = "tools"
-)
-
 func (t *Take) record(ctx context.Context, sdk *capture.SDK, runner normalizer.Runner) error {
 	recording, err := sdk.Record(ctx, t.request)
 	if err != nil {
@@ -228,10 +221,10 @@ func (t *Take) record(ctx context.Context, sdk *capture.SDK, runner normalizer.R
 	}
 	origin := corpus.Provenance{
 		Kind: "capture", SDKVersion: sdk.Version, Peers: sdk.Peers, Model: recording.Model,
-		Real: []string{partSDK}, Scripted: []string{partModel, partTools},
+		Real: []string{corpus.RunSDK}, Scripted: []string{corpus.RunModel, corpus.RunTools},
 	}
 	if t.request.Live {
-		origin.Real, origin.Scripted = []string{partSDK, partModel}, []string{partTools}
+		origin.Real, origin.Scripted = []string{corpus.RunSDK, corpus.RunModel}, []string{corpus.RunTools}
 	}
 	return t.stage(ctx, recording.Frames.Indented(), origin, runner)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/driftgate/driftgate/framework"
 	"github.com/driftgate/driftgate/gate/flow"
 	"github.com/driftgate/driftgate/normalizer"
-	"github.com/driftgate/driftgate/normpath"
 	"github.com/driftgate/driftgate/registry"
 	"github.com/driftgate/driftgate/surface"
 )
@@ -93,19 +92,13 @@ func (r *records) censusOptions(examples bool) census.Options {
 	}
 }
 
-// general spells a field's key as a new entry would.
-func (r *records) general(key framework.Key) framework.Key {
-	key.Path = normpath.Join(r.Shape.Generalize(normpath.Steps(key.Path)))
-	return key
-}
-
 // nameOf returns the key by which findings and triage know a field: its own
 // frame kind and variant, and the path of its entry if it has one.
 func (r *records) nameOf(key framework.Key, entry *registry.Entry) framework.Key {
 	if entry == nil && r.registry.LeavesOnly {
 		return key
 	} else if entry == nil {
-		return r.general(key)
+		return r.Shape.General(key)
 	}
 	key.Path = entry.Path
 	return key

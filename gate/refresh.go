@@ -174,10 +174,8 @@ func (p *Project) witnessesBySeed(r *records) (map[string]witnesses, error) {
 // witnesses returns the entries that a cassette shows.
 func (r *records) witnesses(cassette *corpus.Stream) (witnesses, error) {
 	counted := r.newCensus(false)
-	for i, frame := range cassette.Values {
-		if err := counted.Add(frame, cassette.File, cassette.Lines[i]); err != nil {
-			return nil, err
-		}
+	if err := counted.AddAll(cassette.Values, cassette.File, cassette.Lines); err != nil {
+		return nil, err
 	}
 	shown := witnesses{}
 	for _, entry := range r.drift(counted.Fields()).entries {

@@ -29,7 +29,7 @@ func (r *records) foldMinted(findings []report.Finding, all *census.Census) []re
 		return findings
 	}
 	for _, f := range all.Fields() {
-		found := members[[2]string{f.Frame, r.general(f.Key).Path}]
+		found := members[[2]string{f.Frame, r.Shape.General(f.Key).Path}]
 		if !f.MintsKeys(fewestMinted) || len(found) == 0 || len(found) < fewestMinted && !f.Minting {
 			continue
 		}
@@ -42,6 +42,10 @@ func (r *records) foldMinted(findings []report.Finding, all *census.Census) []re
 		first.Fix = mintingAdvice(r.Name, object)
 	}
 	return slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule == "" })
+}
+
+func mintingNote(name, path string) string {
+	return path + " keeps getting new keys. " + mintingAdvice(name, path)
 }
 
 func mintingAdvice(name, path string) string {

@@ -88,9 +88,6 @@ func (e *Entry) covers(key framework.Key) bool {
 	return e.Variant == key.Variant || e.Frame == "" && e.Variant == ""
 }
 
-// IsSubtree reports whether the entry's path ends in {**}.
-func (e *Entry) IsSubtree() bool { return strings.HasSuffix(e.Path, string(normpath.Subtree)) }
-
 // Subtree returns the {**} entry that covers all that is inside a container, or nil.
 func (r *Registry) Subtree(container framework.Key) *Entry {
 	container.Path += string(normpath.Subtree)

@@ -67,10 +67,6 @@ func observe(project *gate.Project, fw *gate.Framework, names []string) (map[fra
 	if err != nil {
 		return nil, err
 	}
-	general := func(key framework.Key) framework.Key {
-		key.Path = normpath.Join(fw.Shape.Generalize(normpath.Steps(key.Path)))
-		return key
-	}
 	all := map[framework.Key]*sighting{}
 	for _, seed := range seeds {
 		if !seed.Has(fw.Name, corpus.Native) {
@@ -81,19 +77,17 @@ func observe(project *gate.Project, fw *gate.Framework, names []string) (map[fra
 			return nil, err
 		}
 		counted := census.New(fw.Shape, census.Options{})
-		for i, frame := range cassette.Values {
-			if err := counted.Add(frame, cassette.File, cassette.Lines[i]); err != nil {
-				return nil, err
-			}
+		if err := counted.AddAll(cassette.Values, cassette.File, cassette.Lines); err != nil {
+			return nil, err
 		}
 		for _, f := range counted.Fields() {
-			key := general(f.Key)
-			if strings.HasSuffix(key.Path, string(normpath.Subtree)) {
+			key := fw.Shape.General(f.Key)
+			if key.IsSubtree() {
 				continue
 			}
 			if all[key] == nil {
 				if all[key] = (&sighting{seed: seed.Name}); f.Parent != nil {
-					all[key].parent = general(f.Parent.Key)
+					all[key].parent = fw.Shape.General(f.Parent.Key)
 				}
 			}
 			all[key].types = slices.Compact(slices.Sorted(slices.Values(append(all[key].types, f.TypeNames()...))))

@@ -83,7 +83,7 @@ func readSeed(loaded *corpus.Seed, fw *gate.Framework) (*seed, error) {
 		return nil, fmt.Errorf("%s holds no frame", cassette.File)
 	}
 	origin, err := loaded.Provenance(fw.Name)
-	scripted := conversation.Applies(&loaded.Scenario.Capture, fw.Name) && !slices.Contains(origin.Real, "model")
+	scripted := conversation.Applies(&loaded.Scenario.Capture, fw.Name) && !origin.LiveModel()
 	return &seed{Seed: loaded, cassette: cassette, frames: cassette.Input(fw.HostComplete), scripted: scripted}, err
 }
 

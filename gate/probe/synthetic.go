@@ -105,7 +105,7 @@ func (s *synthesis) jobs(result *Result) []func(context.Context) error {
 // container that it passes on or ignores, but hardly theirs, so from the second
 // such level on a copy is taken as proven, and a drop is tried in one frame only.
 func (s *synthesis) probe(ctx context.Context, result *Result, key framework.Key, given []registry.Flow, alike int) error {
-	if !s.subject.wants(key) || strings.HasSuffix(key.Path, string(normpath.Subtree)) {
+	if !s.subject.wants(key) || key.IsSubtree() {
 		return nil
 	}
 	at, witnesses := &site{key: key, tag: s.isTag(key)}, s.witnessesFor(key)
